@@ -107,7 +107,6 @@ def test_options_apply_to_every_format(read, name):
     assert read(name, missing_values=["-4", "no"]).isna().sum().tolist() == [0, 1, 1, 1]
 
 
-@pytest.mark.filterwarnings("ignore:.*two-digit years")
 @pytest.mark.parametrize(
     ("file", "rows", "columns", "missing"),
     [
@@ -116,7 +115,6 @@ def test_options_apply_to_every_format(read, name):
         ("labor.arff", 57, 17, 326),
         ("soybean.arff", 683, 36, 2337),
         ("breast.w.arff", 699, 10, 16),
-        ("djdc0093.arff", 1000, 2, 0),
         ("medical-train.arff", 333, 1494, 0),
         ("adult.names", 2000, 15, 285),
         ("adult.data", 2000, 15, 285),
@@ -130,6 +128,21 @@ def test_options_apply_to_every_format(read, name):
 def test_real_files(file, rows, columns, missing):
     frame = read_table(reference_path("files", file))
     assert (*frame.shape, frame.isna().sum().sum()) == (rows, columns, missing)
+
+
+def test_a_real_file_with_two_digit_years():
+    path = reference_path("files", "djdc0093.arff")
+    with pytest.raises(ValueError, match=r"'000102' does not show its century.*--first-year"):
+        read_table(path)
+    days = read_table(path, first_year=1900)["date"]
+    assert days.iloc[[0, -1]].tolist() == [pd.Timestamp("1900-01-02"), pd.Timestamp("1903-03-13")]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_columns_are_chosen_in_every_format(read, name):
+    assert_frame_equal(read(name, columns=["count", "weight"]), EXPECTED[["count", "weight"]])
+    with pytest.raises(ValueError, match="no column 'size', only the code, weight"):
+        read(name, columns="size")
 
 
 def test_declared_numbers_may_be_categories(read):
@@ -163,6 +176,12 @@ def test_arff_dates(read, pattern, cell):
 def test_malformed_arff(read, old, new, message):
     with pytest.raises(ValueError, match=rf"u\.arff: .*{message}"):
         read("u.arff", ARFF.replace(old, new))
+
+
+def test_other_workbooks(read):
+    assert_frame_equal(read("u.xlsm", SAMPLES["t.xlsx"]), EXPECTED)
+    with pytest.raises(ValueError, match=r"u\.xls: .*Save it as \.xlsx"):
+        read("u.xls", b"\xd0\xcf\x11\xe0")
 
 
 def test_a_plain_table_may_be_named_dat(read):

@@ -215,3 +215,45 @@ def test_reference_tables(name):
     assert_frame_equal(frame[X.columns].isna(), X.isna())
     numeric = X.select_dtypes("number")
     assert_frame_equal(frame[numeric.columns], numeric, check_exact=True)
+
+
+@pytest.mark.parametrize(
+    "cells", ["2/13/49 12/31/50", "13.02.49 31.12.50", "13-02-49 31-12-50", "13-Feb-49 31-Dec-50"]
+)
+def test_two_digit_years_need_their_century(read, cells):
+    text = "\n".join(["x", *cells.split()])
+    with pytest.raises(ValueError, match=r"line 2, column 'x': .* century.*--first-year"):
+        read(text)
+    expected = [pd.Timestamp("2049-02-13"), pd.Timestamp("1950-12-31")]
+    assert read(text, first_year=1950).x.tolist() == expected
+
+
+def test_a_leap_day_must_exist_in_its_century(read):
+    assert read("x\n2/29/00 9:30\n", first_year=2000).x[0] == pd.Timestamp("2000-02-29 09:30")
+    with pytest.raises(ValueError, match="'2/29/00' is not a date"):
+        read("x\n2/29/00\n", first_year=1900)
+
+
+def test_one_message_asks_for_order_and_century(read):
+    with pytest.raises(ValueError, match=r"ambiguous.*--date-format.*--first-year"):
+        read("x\n01/02/03\n")
+
+
+def test_failed_formulas_are_missing_numbers(read):
+    column = read("x\n1.5\n#DIV/0!\n#VALUE!\n2\n").x
+    assert (column.sum(), column.isna().sum()) == (3.5, 2)
+
+
+@pytest.mark.parametrize("mark", ["-", ".", "\u2014"])
+def test_many_placeholders_do_not_turn_numbers_into_text(read, mark):
+    text = "x\n" + f"1\n{mark}\n2\n" * 5
+    with pytest.raises(ValueError, match=r"line 3.*--missing-value"):
+        read(text)
+    assert read(text, missing_values=mark).x.sum() == 15
+
+
+@pytest.mark.parametrize(
+    ("cell", "time"), [("2024-02", "2024-02-01"), ("2/13/2024 9:00:00.5", "2024-02-13 09:00:00.5")]
+)
+def test_months_and_fractions_of_a_second(read, cell, time):
+    assert read(f"x\n{cell}\n").x[0] == pd.Timestamp(time)

@@ -8,7 +8,7 @@ _DELIMITER_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading files").add_argument
-    add("--encoding", metavar="NAME", help="such as gbk or cp1252 (default: utf-8)")
+    add("--encoding", default="utf-8", metavar="NAME", help="such as gbk (default: utf-8)")
     add("--delimiter", metavar="CHAR", help="one character, 'tab' or 'space' (default: detected)")
     add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',' (default: detected)")
     add(
@@ -25,6 +25,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--sheet", metavar="NAME", help="the sheet of an xlsx file (default: the first table)")
     add("--date-format", metavar="FORMAT", help="such as %%d/%%m/%%Y")
+    add("--first-year", type=int, metavar="YEAR", help="the earliest that a two-digit year can be")
     add(
         "--column-type",
         action="append",
@@ -42,8 +43,9 @@ def reading_options(args: argparse.Namespace) -> dict[str, Any]:
         "decimal": args.decimal,
         "header": args.header,
         "skip_rows": args.skip_rows,
-        "missing_values": args.missing_value or (),
+        "missing_values": tuple(args.missing_value or ()),
         "date_format": args.date_format,
+        "first_year": args.first_year,
         "sheet": args.sheet,
         "types": dict(args.column_type or ()),
     }

@@ -1,8 +1,10 @@
 """Reading tables from files: a format's module makes a `Grid`, and `to_frame` types it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -10,12 +12,12 @@ import pyarrow as pa
 from jittree.data.files.arff import read_arff, read_dat
 from jittree.data.files.c45 import read_data, read_names
 from jittree.data.files.delimited import read_delimited
-from jittree.data.files.grid import to_frame
+from jittree.data.files.grid import Grid, named_columns, to_frame
 from jittree.data.files.options import ColumnType, Options
 from jittree.data.files.parquet import read_parquet
-from jittree.data.files.xlsx import read_xlsx
+from jittree.data.files.xlsx import read_xlsx, refuse_workbook
 
-__all__ = ["TABLE_SUFFIXES", "read_table"]
+__all__ = ["TABLE_SUFFIXES", "column_names", "read_table"]
 
 # By suffix. Any other file is taken for delimited text.
 _READERS = {
@@ -27,8 +29,13 @@ _READERS = {
     ".dat": read_dat,
     ".data": read_data,
 }
-# These accompany a .data file, so they are no further tables in a folder.
-_COMPANIONS = {".names": read_names, ".test": read_data}
+# A search of a folder passes over these. The first two accompany a .data file.
+_OTHER_READERS = {
+    ".names": read_names,
+    ".test": read_data,
+    ".xlsm": read_xlsx,
+    **dict.fromkeys((".xls", ".xlsb", ".ods"), refuse_workbook),
+}
 
 TABLE_SUFFIXES = tuple(_READERS)
 
@@ -43,7 +50,9 @@ def read_table(
     skip_rows: int | None = None,
     missing_values: str | Iterable[str] = (),
     date_format: str | None = None,
+    first_year: int | None = None,
     types: Mapping[str, ColumnType] | None = None,
+    columns: str | Iterable[str] | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, xlsx, Parquet, ARFF, KEEL, C4.5 or UCI file, plain or gzipped.
@@ -65,9 +74,13 @@ def read_table(
         Spellings of a missing value, besides an empty cell and "?".
     date_format : str, optional
         A `strptime` format, such as "%d/%m/%Y".
+    first_year : int, optional
+        The earliest year that a two-digit year may stand for: with 1950, 49 is 2049.
     types : dict, optional
         From column names to "number", "text", "datetime" or "boolean". Others are as the
         file declares them, or inferred.
+    columns : str or list of str, optional
+        The columns to read, in this order. The values of the others are not examined.
     sheet : str, optional
         The name of an xlsx sheet. By default the first visible one with several columns.
 
@@ -81,24 +94,44 @@ def read_table(
     ValueError
         If the file is malformed or ambiguous. The message names the place and the way out.
     """
-    markers = [missing_values] if isinstance(missing_values, str) else missing_values
-    file = Path(path).expanduser()
     options = Options(
-        path=file,
+        path=Path(path).expanduser(),
         encoding=encoding or "utf-8",
         delimiter=delimiter,
         decimal=decimal,
         header=header,
         skip_rows=skip_rows,
-        missing_values=tuple(str(marker).strip() for marker in markers),
+        missing_values=tuple(str(marker).strip() for marker in _as_tuple(missing_values)),
         date_format=date_format,
+        first_year=first_year,
         types=types or {},
+        columns=None if columns is None else _as_tuple(columns),
         sheet=sheet,
     )
-    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
-    read = (_READERS | _COMPANIONS).get(suffix, read_delimited)
+    with _errors_naming(options.path):
+        return to_frame(_read_grid(options), options)
+
+
+def column_names(path: str, **keywords: Any) -> list[str]:
+    """The columns that `read_table` finds, given all its other keywords."""
+    options = Options(Path(path).expanduser(), columns=(), **keywords)
+    with _errors_naming(options.path):
+        return list(named_columns(_read_grid(options)))
+
+
+def _as_tuple(words: str | Iterable[str]) -> tuple[str, ...]:
+    return (words,) if isinstance(words, str) else tuple(words)
+
+
+def _read_grid(options: Options) -> Grid:
+    suffix = Path(options.path.name.lower().removesuffix(".gz")).suffix
+    return (_READERS | _OTHER_READERS).get(suffix, read_delimited)(options.path, options)
+
+
+@contextmanager
+def _errors_naming(file: Path) -> Iterator[None]:
     try:
-        return to_frame(read(file, options), options)
+        yield
     except (ValueError, OSError, pa.ArrowException) as error:
         # Arrow reports damaged content as an OSError without a number.
         if isinstance(error, OSError) and error.errno:

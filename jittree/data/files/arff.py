@@ -64,7 +64,7 @@ def read_arff(path: Path, options: Options) -> Grid:
         if keyword == "@data" and attributes:
             break
         if keyword == "@attribute":
-            attributes.append(_attribute(rest, line, options))
+            attributes.append(_attribute(rest, line))
         elif keyword in ("@inputs", "@input", "@outputs", "@output"):
             roles[keyword.removesuffix("s")] = [name for name in _values(rest, line) if name]
         elif keyword != "@relation":
@@ -85,7 +85,7 @@ def _statements(path: Path, options: Options) -> Iterator[tuple[int, str]]:
             yield line, statement
 
 
-def _attribute(text: str, line: int, options: Options) -> Attribute:
+def _attribute(text: str, line: int) -> Attribute:
     if not (match := _ATTRIBUTE.fullmatch(text)):
         raise ValueError(f"line {line}: an attribute needs a name and a type")
     name, kind = _unquote(match[1]), match[2]
@@ -97,8 +97,6 @@ def _attribute(text: str, line: int, options: Options) -> Attribute:
         return Attribute(name, "text")
     if kind.lower().split()[:1] == ["date"]:
         date_format = _date_format(_unquote(kind[4:]) or _DEFAULT_DATE, line)
-        if "%y" in date_format:
-            options.warn(f"column {name!r} has two-digit years, which are read as 1969 to 2068")
         return Attribute(name, "datetime", date_format=date_format)
     raise ValueError(
         f"line {line}: the type of {name!r} must be numeric, string, date or {{a list of values}}, "

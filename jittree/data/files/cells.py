@@ -16,6 +16,7 @@ MISSING = ("", "?")
 MISSING_UNLESS_TEXT = (
     *("NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT"),
     *("NULL", "Null", "null", "None", "none"),
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),  # a formula without a result
 )
 
 _STRAY_SHARE = 0.05

@@ -11,6 +11,7 @@ from jittree.data.files.cells import MISSING, MISSING_UNLESS_TEXT, Cells
 from jittree.data.files.options import ColumnType, Options, type_setting
 
 _TRUE, _FALSE = "(?i:true|t|yes|y|1)", "(?i:false|f|no|n|0)"
+_PLACEHOLDERS = ("-", "--", "\u2013", "\u2014", ".", "..")
 _MOST_LEVELS_TO_PROOFREAD = 100
 _MOST_CODES_UNREMARKED = 20
 
@@ -24,7 +25,7 @@ def convert(cells: Cells, options: Options, table_decimal: str | None) -> pd.Ser
         decimal = options.decimal or numbers.shown_decimal([values]) or table_decimal
         return numbers.read_numbers(values, decimal)
     if kind == "datetime":
-        return dates.read_dates(values, options.date_format)
+        return dates.read_dates(values, options.date_format, options.first_year)
     if kind == "boolean":
         return _read_booleans(values)
     if cells.name not in options.types:
@@ -43,7 +44,9 @@ def _infer_type(text: Cells, values: Cells, date_format: str | None) -> ColumnTy
         return "datetime"
     if values.matching("(?i:true|false)").all():
         return "boolean"
-    if values.nearly_all(values.matching(numbers.NUMBER)):
+    # However common, a dash among numbers makes no text of them, so it gets asked about.
+    filled = values.without(_PLACEHOLDERS) if len(values.spellings) > 2 else values
+    if filled.nearly_all(filled.matching(numbers.NUMBER)):
         return "text" if numbers.are_codes(values) else "number"
     return "datetime" if values.nearly_all(values.matching(dates.DATE)) else "text"
 

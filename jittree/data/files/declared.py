@@ -45,7 +45,7 @@ def declared_grid(
         raise ValueError("the file has no rows")
     for name, _, levels, _ in attributes:
         # With a type of the user's own, the declaration no longer applies.
-        if levels and name not in options.types:
+        if levels and name not in options.types and options.wants(_tidy(name)):
             cells = Cells.from_text(name, columns[name], lines.__getitem__)
             _refuse_undeclared(cells, levels, options)
     return Grid(

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from textwrap import shorten
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from jittree.data.files.cells import Cells
+from jittree.data.files.cells import MISSING, Cells
 from jittree.data.files.columns import convert
 from jittree.data.files.numbers import plain_integers
 from jittree.data.files.options import ColumnType, Options
@@ -39,12 +40,26 @@ def to_columns(rows: Iterable[list[str]], width: int) -> list[pa.ChunkedArray]:
     return [pa.chunked_array(column, pa.string()) for column in chunks]
 
 
+def named_columns(grid: Grid) -> dict[str, pa.ChunkedArray]:
+    """Every column that has a name or a value."""
+    return {
+        name or unused_name(f"column_{i + 1}", grid.names): column
+        for i, (name, column) in enumerate(zip(grid.names, grid.columns, strict=True))
+        if name or len(Cells.from_text(name, column, grid.line_of).without(MISSING).spellings)
+    }
+
+
 def to_frame(grid: Grid, options: Options) -> pd.DataFrame:
-    names = [n or unused_name(f"column_{i + 1}", grid.names) for i, n in enumerate(grid.names)]
-    if unknown := [name for name in options.types if name not in names]:
+    columns = named_columns(grid)
+    names = list(columns if options.columns is None else options.columns)
+    if absent := [name for name in names if name not in columns]:
+        present = shorten(", ".join(columns), 300)
+        raise ValueError(f"there is no column {', '.join(map(repr, absent))}, only {present}")
+    if unknown := [name for name in options.types if name not in columns]:
         options.warn(f"types names columns that the file lacks: {unknown}")
 
-    def typed(name: str, column: pa.ChunkedArray) -> pd.Series:
+    def typed(name: str) -> pd.Series:
+        column = columns[name]
         kind = options.types.get(name) or grid.types.get(name)
         own = replace(
             options,
@@ -62,13 +77,8 @@ def to_frame(grid: Grid, options: Options) -> pd.DataFrame:
 
     # Arrow's kernels release the GIL.
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        columns = list(pool.map(typed, names, grid.columns))
-    kept = {
-        name: column
-        for name, given, column in zip(names, grid.names, columns, strict=True)
-        if given or column.notna().any()
-    }
-    frame = pd.DataFrame(kept, copy=False)
+        converted = dict(zip(names, pool.map(typed, names), strict=True))
+    frame = pd.DataFrame(converted, pd.RangeIndex(len(grid.columns[0])), copy=False)
     if not grid.types:
         _refuse_totals(frame, grid)
     return frame

@@ -21,8 +21,10 @@ class Options:
     skip_rows: int | None
     missing_values: tuple[str, ...]
     date_format: str | None
+    first_year: int | None
     types: Mapping[str, ColumnType]
     sheet: str | None
+    columns: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
@@ -35,10 +37,15 @@ class Options:
             raise ValueError(f"skip_rows must be 0 or more, not {self.skip_rows}")
         if self.date_format is not None and "%" not in self.date_format:
             raise ValueError(f"date_format must be like '%d/%m/%Y', not {self.date_format!r}")
+        if self.first_year is not None and self.first_year not in range(1000, 9900):
+            raise ValueError(f"first_year must be a year such as 1950, not {self.first_year!r}")
         for name, kind in self.types.items():
             if kind not in get_args(ColumnType):
                 known = ", ".join(get_args(ColumnType))
                 raise ValueError(f"the type of column {name!r} must be one of {known}: {kind!r}")
+
+    def wants(self, name: str) -> bool:
+        return self.columns is None or name in self.columns
 
     def warn(self, message: str) -> None:
         warnings.warn(f"{self.path}: {message}", stacklevel=2)

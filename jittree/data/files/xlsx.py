@@ -43,6 +43,10 @@ def read_xlsx(path: Path, options: Options) -> Grid:
     return Grid(names, columns, lines.__getitem__, shown_decimal(sample))
 
 
+def refuse_workbook(path: Path, options: Options) -> Grid:
+    raise ValueError("this kind of workbook is not supported. Save it as .xlsx or .csv")
+
+
 def _read_sheet(path: Path, options: Options) -> Sheet:
     import openpyxl  # slow to import, and no other format needs it
 
