@@ -73,7 +73,7 @@ def test_predict_keeps_codes_and_defuses_formulas(run):
 
 
 def test_predict_scores_and_writes_text_cells(run):
-    _, out, _ = run("predict m shops.csv --explain -o out.xlsx")
+    _, out, _ = run("predict m shops.csv --target label --explain -o out.xlsx")
     assert "Against column 'label': accuracy 1.0000" in out
     sheet = openpyxl.load_workbook("out.xlsx").active
     assert (sheet["A2"].value, sheet["A2"].data_type) == ("=1+1", "s")
@@ -97,7 +97,7 @@ def test_predict_with_a_model_from_python(run, values):
     table = pd.DataFrame({"x": values, "y": [1.5, 2.5]})
     jittree.save(jittree.TreeRegressor().fit(table[["x"]], table["y"]), "own")
     table.to_csv("own.csv", index=False)
-    _, out, err = run("predict own own.csv")
+    _, out, err = run("predict own own.csv --target y")
     assert out.split() == ["prediction", "1.5", "2.5"], err
     assert err.startswith("Against column 'y': RMSE 0,")
 
@@ -106,6 +106,54 @@ def test_model_without_names_takes_columns_in_order(run):
     jittree.save(jittree.TreeClassifier().fit([[0, 1], [0, 2]], [5, 6]), "own")
     Path("own.csv").write_text("a,b\n0,2\n0,1\n")
     assert run("predict own own.csv")[1].split() == ["prediction", "6", "5"]
+    assert run("predict own own.csv --keep b")[1].split() == ["b,prediction", "2,6", "1,5"]
+    Path("own.csv").write_text("id,a,b\n1,0,2\n2,0,1\n3,0,1\n4,oops,2\n")
+    assert "Name any other column with --target or --keep" in run("predict own own.csv")[2]
+    assert run("predict own own.csv --keep id")[1].split()[1:] == ["1,6", "2,5", "3,5", "4,6"]
+
+
+def test_predict_scores_only_against_a_named_target(run):
+    assert run("predict m shops.csv")[::2] == (0, "")
+    assert "accuracy 1.0000" in run("predict m shops.csv --target label")[2]
+
+
+def test_predict_reads_only_the_columns_that_the_tree_tests(run):
+    rows = [f"{code},oops,0{n}/02/24\n" for n, code in enumerate(["007", "7"], 1)]
+    Path("new.csv").write_text("code,size,day\n" + "".join(rows))
+    assert run("predict m new.csv") == (0, "prediction\n'=1+1\nno\n", "")
+    Path("new.csv").write_text("size\n1\n")
+    assert "no column 'code', only size" in run("predict m new.csv")[2]
+
+
+@pytest.mark.parametrize("y", [[0, 1], [1, 1]])
+def test_untested_columns_of_any_kind_may_be_absent(run, y):
+    X = pd.DataFrame({"x": [1, 2], "word": "a", "flag": True, "wait": pd.Timedelta(1, "h")})
+    X = X.assign(day=pd.Timestamp("2024-01-02"), time=pd.Timestamp("2024-01-02", tz="UTC"))
+    jittree.save(jittree.TreeClassifier().fit(X, y), "own")
+    Path("own.csv").write_text("x\n1\n2\n")
+    assert run("predict own own.csv") == (0, f"prediction\n{y[0]}\n{y[1]}\n", "")
+
+
+def test_dates_with_two_digit_years_are_fitted_and_kept(run):
+    Path("t.csv").write_text("day,y\n2/13/99,a\n2/13/01,b\n2/13/02,b\n")
+    assert "day <= 2000-02-13" in run("fit t.csv --first-year 1950 -o own")[1]
+    out = run("predict own t.csv --first-year 1950 --keep day")[1]
+    assert out.split()[1:] == ["1999-02-13,a", "2001-02-13,b", "2002-02-13,b"]
+
+
+def test_predict_reads_surrogates(run):
+    Path("t.csv").write_text("a,b,y\n" + "".join(f"{i},{i},{'pq'[i > 3]}\n" for i in range(10)))
+    run("fit t.csv --missing surrogate -o own")
+    Path("new.csv").write_text("a,b\n?,0\n?,9\n")
+    assert run("predict own new.csv")[1].split() == ["prediction", "p", "q"]
+
+
+@pytest.mark.parametrize("flags", ["", "--print-depth 1"])
+@pytest.mark.parametrize(("low", "high"), [(0.1, 0.2), (1 / 3, 2 / 3), (1.2345671, 1.2345682)])
+def test_fit_prints_short_thresholds_that_route_the_rows(run, low, high, flags):
+    Path("t.csv").write_text(f"x,y\n{low},a\n{high},b\n")
+    threshold = run(f"fit t.csv {flags}")[1].partition("x <= ")[2].split()[0].rstrip(":")
+    assert low <= float(threshold) < high and len(threshold) <= 10
 
 
 @pytest.mark.parametrize("form", ["text", "dict", "dot", "rules", "nodes"])
@@ -136,6 +184,7 @@ def test_splits_align_chinese(run):
     [
         ("fit absent.csv", "no such file"),
         ("fit shops.csv --ignore nope", "no column 'nope'"),
+        ("fit shops.csv --target size --ignore size", "cannot also be ignored"),
         ("fit iris --max-depth deep", "max_depth"),
         ("fit iris --set depth=1", "depth"),
         ("fit iris --cv 1", "number of folds"),

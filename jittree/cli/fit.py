@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     classes = f", {len(dataset.class_numbers):,} classes" if dataset.class_numbers else ""
     print(f"Target: {dataset.target} ({dataset.task}{classes}), {dataset.n_rows:,} rows")
     print(describe_columns(model.schema_, dataset.X, args.ignore))
-    print(f"\n{_tree_text(model, args.print_depth)}\n")
+    print(f"\n{_tree_text(model, dataset.X, args.print_depth)}\n")
     print(f"{type(model).__name__}: depth {model.get_depth()}, leaves {model.get_n_leaves():,}")
     if output:
         print(f"Saved to {output}")
@@ -59,13 +59,13 @@ def _protocol(args: argparse.Namespace) -> "Protocol":
     return choose_protocol(args.cv, 1, getattr(args, "random_state", 0))
 
 
-def _tree_text(model: Any, depth: int | None) -> str:
+def _tree_text(model: Any, X: Any, depth: int | None) -> str:
     import numpy as np
 
     if depth is not None:
-        return jittree.export_text(model, max_depth=depth).rstrip()
+        return jittree.export_text(model, max_depth=depth, X=X).rstrip()
     depth = max(1, int((np.bincount(model.tree_.depth).cumsum() <= _MOST_NODES).sum()) - 1)
-    lines = jittree.export_text(model, max_depth=depth).splitlines()
+    lines = jittree.export_text(model, max_depth=depth, X=X).splitlines()
     if len(lines) > _MOST_LINES or depth < model.get_depth():  # one test can have many branches
         lines[_MOST_LINES:] = []
         lines.append(f"The tree is cut off here. --print-depth {model.get_depth()} prints it all.")

@@ -11,6 +11,8 @@ from jittree.cli.output import progress
 from jittree.cli.reading import add_reading_options, reading_options
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from jittree.data.datasets import Dataset
 
 _GENERAL = {"classification": "TreeClassifier", "regression": "TreeRegressor"}
@@ -68,13 +70,12 @@ def read_dataset(args: argparse.Namespace) -> "Dataset":
     from jittree.cli.columns import looks_like_identifier, require_columns
     from jittree.data.datasets import load_datasets
 
+    if args.target in args.ignore:
+        raise ValueError(f"the target {args.target!r} cannot also be ignored")
     source = args.file
     with progress(f"Reading {args.file}"):
         if is_file := Path(args.file).expanduser().is_file():
-            # As text, an ignored column cannot fail to be read.
-            table = read_typed(args, dict.fromkeys(args.ignore, "text"))
-            require_columns(table, args.ignore, args.file)
-            source = {args.file: table.drop(columns=args.ignore)}
+            source = {args.file: _read_unignored(args)}
         elif Path(args.file).expanduser().is_dir():
             raise ValueError(f"{args.file} is a folder: name one table")
         dataset, *others = load_datasets(source, target=args.target, task=args.task)
@@ -99,16 +100,17 @@ def read_dataset(args: argparse.Namespace) -> "Dataset":
     return dataset
 
 
-def read_typed(args: argparse.Namespace, types: dict[str, str]) -> Any:
-    """The file, with these types for whichever of the columns it has. The user's flags win."""
+def _read_unignored(args: argparse.Namespace) -> "pd.DataFrame":
     from jittree.cli.columns import require_columns
 
     options = reading_options(args)
+    # As text, an ignored column cannot fail to be read.
+    options["types"] |= dict.fromkeys(args.ignore, "text")
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*types names columns")
-        table = jittree.read_table(args.file, **options | {"types": types | options["types"]})
+        warnings.filterwarnings("ignore", ".*types names columns")  # it is an error here
+        table = jittree.read_table(args.file, **options)
     require_columns(table, options["types"], args.file)
-    return table
+    return table.drop(columns=args.ignore)
 
 
 def build_estimator(args: argparse.Namespace, task: str) -> Any:

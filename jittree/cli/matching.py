@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jittree.cli.columns import require_columns
-from jittree.cli.learning import read_typed
+from jittree.cli.reading import reading_options
 from jittree.data.columns import CATEGORY, DATETIME, DURATION, NUMBER, as_codes
+from jittree.data.files import column_names, read_table
 from jittree.data.schema import Schema
+from jittree.tree import Tree
 
 _TYPE_OF_KIND = {NUMBER: "number", DATETIME: "datetime", DURATION: "text"}
 _TYPE_OF_LABELS = {
@@ -23,18 +24,24 @@ _TYPE_OF_LABELS = {
 
 
 def read_for(
-    schema: Schema, args: argparse.Namespace, other_types: dict[str, str]
+    tree: Tree, schema: Schema, args: argparse.Namespace, other_types: dict[str, str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The model's features under their names in the file, and the whole table."""
-    names = _names_in_file(schema, args)
-    types = {
-        name: label_type(schema.levels[f]) if f in schema.levels else _TYPE_OF_KIND[schema.kind(f)]
-        for f, name in enumerate(names)
-    }
-    table = read_typed(args, other_types | types)
-    require_columns(table, names, args.file)
-    features = {name: _as_feature(schema, f, table[name]) for f, name in enumerate(names)}
-    return pd.DataFrame(features, copy=False), table
+    """The model's features, and the columns that were read for them or for `other_types`.
+
+    A feature that the tree never tests cannot change a prediction, so it is left missing.
+    """
+    names, options = _names_in_file(schema, args), reading_options(args)
+    tested = np.union1d(tree.feature[~tree.is_leaf], tree.surrogates["feature"]).tolist()
+    types = other_types | {names[f]: _column_type(schema, f) for f in tested} | options["types"]
+    table = read_table(args.file, **options | {"types": types}, columns=types)
+    features = {f: _as_feature(schema, f, table[names[f]]) for f in tested}
+    X = pd.DataFrame(features, table.index, copy=False).reindex(columns=range(len(names)))
+    return X.set_axis(pd.Index(schema.names or X.columns, tupleize_cols=False), axis=1), table
+
+
+def _column_type(schema: Schema, feature: int) -> str:
+    kind = schema.kind(feature)
+    return label_type(schema.levels[feature]) if kind == CATEGORY else _TYPE_OF_KIND[kind]
 
 
 def label_type(labels: Any) -> str:
@@ -63,13 +70,16 @@ def _spelling(label: Any) -> str:
 def _names_in_file(schema: Schema, args: argparse.Namespace) -> list[str]:
     if schema.names not in (None, list(range(schema.n_features))):
         return [_spelling(name) for name in schema.names or ()]
-    names = [name for name in read_typed(args, {}) if name not in (args.target, *args.keep)]
-    if len(names) - schema.n_features not in (0, 1):
+    in_file = column_names(args.file, **reading_options(args))
+    if len(in_file) == schema.n_features and args.target is None:
+        return in_file
+    names = [name for name in in_file if name not in (args.target, *args.keep)]
+    if len(names) != schema.n_features:
         raise ValueError(
             f"the model has no column names, so {args.file} must hold its {schema.n_features} "
-            f"features in order, and at most a target after them; found {len(names)} columns"
+            f"features in order, not {len(names)}. Name any other column with --target or --keep"
         )
-    return names[: schema.n_features]
+    return names
 
 
 def _as_feature(schema: Schema, feature: int, column: pd.Series) -> Any:

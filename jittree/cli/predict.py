@@ -13,7 +13,7 @@ from jittree.cli.reading import add_reading_options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a file from `jittree fit -o` or jittree.save")
-    add("file", metavar="FILE", help="a table with the model's columns; others are ignored")
+    add("file", metavar="FILE", help="a table with the columns that the tree tests")
     add("-o", "--output", metavar="FILE", help="a .csv or .xlsx file (default: print CSV)")
     add("--probabilities", action="store_true", help="add a column for each class")
     add("--explain", action="store_true", help="add the reasons for each prediction, in words")
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="a column to copy to the output, such as an identifier; may be repeated",
     )
-    add("--target", metavar="COLUMN", help="the true values, to score against (default: detected)")
+    add("--target", metavar="COLUMN", help="a column of true values, to print a score against")
     add_reading_options(parser)
 
 
@@ -32,7 +32,6 @@ def run(args: argparse.Namespace) -> None:
     output = output_path(args.output, args.model, args.file, suffixes=TABLE_SUFFIXES)
     import pandas as pd
 
-    from jittree.cli.columns import require_columns
     from jittree.cli.matching import label_type, read_for
 
     model = jittree.load(Path(args.model).expanduser())
@@ -43,14 +42,14 @@ def run(args: argparse.Namespace) -> None:
     if args.target:
         types[args.target] = "number" if is_regression else label_type(model.classes_)
     with progress(f"Reading {args.file}"):
-        X, table = read_for(model.schema_, args, types)
-    require_columns(table, types, args.file)
-    others = table.drop(columns=[*X.columns, *args.keep])
-    X.columns = pd.Index(model.schema_.names or list(range(X.shape[1])), tupleize_cols=False)
+        X, table = read_for(model.tree_, model.schema_, args, types)
 
     with progress("Predicting"):
         predicted = model.predict(X)
-        parts = [table[args.keep], pd.Series(predicted, name="prediction")]
+        parts = [
+            *(_copied(table[name]) for name in args.keep),
+            pd.Series(predicted, name="prediction"),
+        ]
         if args.probabilities:
             names = [f"probability_{label}" for label in model.classes_]
             parts.append(pd.DataFrame(model.predict_proba(X), columns=names))
@@ -59,25 +58,14 @@ def run(args: argparse.Namespace) -> None:
             parts.append(pd.Series(reasons, name="reasons"))
     write_table(pd.concat(parts, axis="columns"), output)
 
-    target = args.target or _likely_target(model, others, table.columns[-1])
-    if target is not None:
-        # Standard output may be holding the CSV.
-        print(_score(model, table[target], predicted), file=sys.stdout if output else sys.stderr)
+    if args.target:
+        score = _score(model, table[args.target], predicted)
+        print(score, file=sys.stdout if output else sys.stderr)  # apart from a printed CSV
 
 
-def _likely_target(model: Any, others: Any, last: str) -> str | None:
-    """A model does not know its target's name, so look among the columns that are no features."""
-    from jittree.cli.columns import looks_like_identifier
-    from jittree.cli.matching import label_numbers
-
-    if model.tree_.is_regression:
-        numeric = [name for name, c in others.items() if c.dtype.kind in "iuf" and c.notna().any()]
-        return last if last in numeric and not looks_like_identifier(others[last]) else None
-    for name in reversed(others.columns):
-        column = others[name].dropna()
-        if (label_numbers(column, model.classes_.tolist()) >= 0).sum() > len(column) / 2:
-            return name
-    return None
+def _copied(column: Any) -> Any:
+    """A kept column that is also a feature was read as dates, which must not gain a 00:00:00."""
+    return column.astype(str).where(column.notna()) if column.dtype.kind == "M" else column
 
 
 def _score(model: Any, column: Any, predicted: Any) -> str:
