@@ -99,5 +99,10 @@ def is_number(value: Any, least: float, most: float = 1.7e308) -> bool:
 
 
 def require_one_of(name: str, value: Any, options: tuple[str, ...]) -> None:
-    if not (isinstance(value, str) and value in options):
-        require(False, name, value, "one of " + ", ".join(map(repr, options)))
+    is_valid = isinstance(value, str) and value in options
+    require(is_valid, name, value, "one of " + ", ".join(map(repr, options)))
+
+
+def require_limit(name: str, value: Any, least: int) -> None:
+    is_valid = value is None or is_whole(value, least)
+    require(is_valid, name, value, f"None or a whole number from {least}")

@@ -12,6 +12,7 @@ import pytest
 from matplotlib.transforms import Bbox
 from sklearn.datasets import load_diabetes, load_digits, load_iris
 from sklearn.exceptions import NotFittedError
+from sklearn.tree import DecisionTreeClassifier
 
 import jittree
 from jittree import C45Classifier, ID3Classifier, TreeClassifier, TreeRegressor
@@ -183,6 +184,13 @@ def test_odd_labels_stay_text():
     assert tree_svg(model) == tree_svg(model)
 
 
+def test_control_characters_are_drawn_as_escapes():
+    labels = pd.Series(["a\0b", "\x1b[0m", "\ud800", "--><script>"], dtype=object)
+    model = TreeClassifier().fit(np.c_[range(4)], labels)
+    assert {r"a\x00b", r"\x1b[0m", r"\ud800"} <= set(texts(jittree.plot_tree(model)))
+    assert not ElementTree.fromstring(tree_svg(model)).findall(".//{*}script")
+
+
 def test_svg_leaves_pyplot_and_settings_alone():
     program = """
 import sys, matplotlib, jittree
@@ -234,6 +242,8 @@ def test_mistakes_are_named():
     for plot in (jittree.plot_tree, jittree.plot_importances, jittree.plot_pruning_path, tree_svg):
         with pytest.raises(NotFittedError):
             plot(TreeClassifier())
+        with pytest.raises(TypeError, match="Expected a jittree model"):
+            plot(DecisionTreeClassifier().fit(X, y))
     with pytest.raises(NotFittedError):
         jittree.plot_regions(TreeClassifier(), X)
     for name in ("max_depth", "max_leaves", "max_branches"):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from jittree._named import is_number, is_whole, require, require_one_of
+from jittree._named import is_number, is_whole, require, require_limit, require_one_of
 from jittree.grow import Options
 from jittree.grow.options import MISSING_STRATEGIES, SHAPES, UNLIMITED_DEPTH
 
@@ -32,9 +32,7 @@ def _feature_count(value: Any, n_features: int) -> int:
 
 
 def _optional_count(name: str, value: Any, least: int) -> int | None:
-    require(
-        value is None or is_whole(value, least), name, value, f"None or a whole number from {least}"
-    )
+    require_limit(name, value, least)
     return None if value is None else min(int(value), UNLIMITED_DEPTH)
 
 

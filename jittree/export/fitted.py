@@ -1,20 +1,25 @@
 """What every export reads from a model."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from jittree._named import is_whole, require
+from jittree._named import require_limit
 from jittree.data.schema import Schema
-from jittree.tree import Tree
+from jittree.tree import Tree, layout
 
 
-def parts_of(model: Any) -> tuple[Tree, Schema]:
+def check_model(model: Any) -> None:
     check_is_fitted(model)
     if not hasattr(model, "schema_"):
         raise TypeError(f"Expected a jittree model, not {type(model).__name__}.")
+
+
+def parts_of(model: Any) -> tuple[Tree, Schema]:
+    check_model(model)
     return model.tree_, model.schema_
 
 
@@ -36,10 +41,22 @@ def surrogates_of(tree: Tree, node: int) -> np.ndarray:
     return tree.surrogates[test["first_surrogate"] :][: test["n_surrogates"]]
 
 
+def leaves_under(tree: Tree) -> np.ndarray:
+    leaves, parents = tree.is_leaf.astype(int).tolist(), tree.parent.tolist()
+    for node in range(tree.node_count - 1, 0, -1):
+        leaves[parents[node]] += leaves[node]
+    return np.array(leaves)
+
+
+def offset_digits(tree: Tree, value: float) -> int:
+    """The leading digits of a predicted value that say nothing, since all targets share them."""
+    spread = math.sqrt(tree.stats[0, layout.SQUARED_ERROR])
+    return int(math.log10(abs(value)) - math.log10(spread)) if abs(value) > spread > 0 else 0
+
+
 def depth_first(tree: Tree, max_depth: int | None = None) -> Iterator[tuple[int, bool]]:
     """The nodes in reading order, each with whether its children follow."""
-    is_depth = max_depth is None or is_whole(max_depth, 0)
-    require(is_depth, "max_depth", max_depth, "None or a whole number from 0")
+    require_limit("max_depth", max_depth, 0)
     pending = [0]
     while pending:
         node = pending.pop()

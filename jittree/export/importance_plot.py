@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from jittree._named import is_whole, require
+from jittree.export.fitted import check_model
 from jittree.export.plot_labels import clipped
 from jittree.export.plot_style import plot_style
 
@@ -16,6 +17,7 @@ def plot_importances(model: Any, *, max_features: int = 20, ax: Any = None) -> A
 
     Features beyond `max_features`, and those of no importance, share the last bar.
     """
+    check_model(model)
     shares = model.feature_importances_
     require(is_whole(max_features, 1), "max_features", max_features, "a whole number from 1")
     order = np.argsort(-shares, kind="stable")

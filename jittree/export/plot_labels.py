@@ -1,6 +1,7 @@
 """Short text and colours for pictures, where room is scarce."""
 
 import math
+import re
 import textwrap
 from typing import Any
 
@@ -13,6 +14,7 @@ VALUE_COLOURS = colormaps["viridis"]
 N_CLASS_COLOURS = 20
 _LINE, _LISTED_CHARACTERS = 24, 56
 _TIE = "\N{NO-BREAK SPACE}"  # keeps words on one line, until they are wrapped
+_UNDRAWABLE = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")  # by fonts, or in SVG
 _SIGNS = {"<=": "≤", ">=": "≥"}
 
 
@@ -28,7 +30,7 @@ def tint(colours: Any, strength: float) -> np.ndarray:
 
 def clipped(label: Any, length: int = 2 * _LINE) -> str:
     """One line that keeps both ends, since long names often differ only in a suffix."""
-    text = " ".join(str(label).splitlines())
+    text = _UNDRAWABLE.sub(lambda found: ascii(found[0])[1:-1], " ".join(str(label).splitlines()))
     if len(text) <= length:
         return text
     tail = length // 3

@@ -3,8 +3,8 @@
 from typing import Any
 
 import matplotlib.pyplot as plt
-from sklearn.utils.validation import check_is_fitted
 
+from jittree.export.fitted import check_model
 from jittree.export.plot_style import plot_style
 
 
@@ -14,7 +14,7 @@ def plot_pruning_path(model: Any, ax: Any = None) -> Any:
 
     Where the size does not tell the strengths apart, as in shrinkage, they are the x axis.
     """
-    check_is_fitted(model)
+    check_model(model)
     path = model.pruning_path_
     ax = ax or plt.subplots(figsize=(6.4, 4), layout="constrained")[1]
     if path["leaves"].nunique() > len(path) / 2:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import Normalize
 from matplotlib.patches import Patch
-from sklearn.utils.validation import check_is_fitted
 
 from jittree._named import is_whole, require
 from jittree.data.columns import CATEGORY, DATETIME, DURATION, NUMBER
 from jittree.data.schema import Schema, as_features
 from jittree.export.conditions import as_time
+from jittree.export.fitted import check_model
 from jittree.export.plot_labels import (
     N_CLASS_COLOURS,
     VALUE_COLOURS,
@@ -34,7 +34,7 @@ def plot_regions(model: Any, X: Any, y: Any = None, features: Any = None, *, ax:
     `features` are two names or positions, by default the most important. The others are held at
     their median or commonest level in X. `y` colours the rows.
     """
-    check_is_fitted(model)
+    check_model(model)
     schema, pair = model.schema_, _two_features(model, features)
     table = schema.encode(as_features(X), type(model).__name__)
     rows = np.arange(table.n_rows, dtype=np.uint32)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from jittree.export.conditions import conditions_of
+from jittree.export.fitted import leaves_under, offset_digits
 from jittree.export.plot_labels import (
     class_name,
     clipped,
@@ -17,7 +18,6 @@ from jittree.export.plot_labels import (
     short_number,
     wrapped,
 )
-from jittree.tree import Tree
 
 _DEPTH_DISCOUNT = 0.6  # without it, the picture follows one heavy path a long way down
 
@@ -60,19 +60,12 @@ def cards_of(
             card.children.append(len(cards))
             cards.append(child)
         n_ends += len(card.children) - 1
-    leaves = _leaves_under(tree)
+    leaves = leaves_under(tree)
     for card in cards:
         if not card.children and (n_leaves := int(leaves[card.nodes].sum())) > 1:
             card.hidden_leaves = n_leaves
         _describe(model, card)
     return cards
-
-
-def _leaves_under(tree: Tree) -> np.ndarray:
-    leaves, parents = tree.is_leaf.astype(int).tolist(), tree.parent.tolist()
-    for node in range(tree.node_count - 1, 0, -1):
-        leaves[parents[node]] += leaves[node]
-    return np.array(leaves)
 
 
 def _branches(model: Any, node: int, n_cards: int, level: int) -> list[Card]:
@@ -100,7 +93,7 @@ def _describe(model: Any, card: Card) -> None:
     card.n_rows = float(tree.n_rows[nodes].sum())
     card.detail = counted(card.n_rows, "row", "rows")
     if tree.is_regression:
-        card.title = short_number(card.value[0], _digits_for_values(tree))
+        card.title = short_number(card.value[0], min(4 + offset_digits(tree, card.value[0]), 15))
         if card.children:
             card.detail += f" · value {card.title}"
     else:
@@ -113,12 +106,6 @@ def _describe(model: Any, card: Card) -> None:
     if card.hidden_leaves:
         card.detail += f"\n{card.hidden_leaves:,} leaves hidden"
     card.title = wrapped(card.title)
-
-
-def _digits_for_values(tree: Tree) -> int:
-    """Enough to tell predictions apart when they share a large offset."""
-    centre, spread = abs(tree.value[0, 0]), math.sqrt(tree.error[0] / tree.weight[0])
-    return min(15, 4 + int(math.log10(centre / spread))) if centre > spread > 0 else 4
 
 
 def _percentage(share: float) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from sklearn.utils.validation import check_is_fitted
 
-from jittree._named import is_whole, require
+from jittree._named import is_whole, require, require_limit
+from jittree.export.fitted import check_model
 from jittree.export.plot_style import plot_style
 from jittree.export.tree_cards import cards_of
 from jittree.export.tree_drawing import TreeDrawing
@@ -53,10 +53,9 @@ def tree_svg(model: Any) -> str:
 def _drawing(
     model: Any, max_depth: int | None, max_leaves: int | None, max_branches: int
 ) -> TreeDrawing:
-    check_is_fitted(model)
-    for name, limit, least in (("max_depth", max_depth, 0), ("max_leaves", max_leaves, 1)):
-        is_valid = limit is None or is_whole(limit, least)
-        require(is_valid, name, limit, f"None or a whole number from {least}")
+    check_model(model)
+    require_limit("max_depth", max_depth, 0)
+    require_limit("max_leaves", max_leaves, 1)
     require(is_whole(max_branches, 2), "max_branches", max_branches, "a whole number from 2")
     if max_depth is None and max_leaves is None:
         max_leaves = _DEFAULT_LEAVES

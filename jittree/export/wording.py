@@ -7,8 +7,14 @@ import numpy as np
 
 from jittree.data.columns import NUMBER
 from jittree.data.schema import as_features
-from jittree.export.conditions import Condition, conditions_of, format_condition
-from jittree.export.fitted import confidences_of, parts_of, predictions_of, surrogates_of
+from jittree.export.conditions import Condition, conditions_of, format_condition, format_operand
+from jittree.export.fitted import (
+    confidences_of,
+    offset_digits,
+    parts_of,
+    predictions_of,
+    surrogates_of,
+)
 from jittree.export.regions import Region, labels_in
 from jittree.tree import layout
 
@@ -102,10 +108,8 @@ class Wording:
     def prediction(self, value: Any) -> str:
         if not self.tree.is_regression:
             return format_label(value)
-        # A large offset must not hide the differences between leaves.
-        spread = self.tree.stats[0, layout.SQUARED_ERROR] ** 0.5
-        extra = int(np.log10(max(abs(value) / spread, 1))) if spread > 0 else 0
-        return repr(float(f"{value:.{min(5 + extra, 17)}g}")).removesuffix(".0")
+        digits = min(5 + offset_digits(self.tree, value), 17)
+        return format_operand(float(f"{value:.{digits}g}"))
 
     def outcome(self, node: int) -> str:
         """A node's prediction and the evidence for it."""
