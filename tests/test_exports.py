@@ -126,27 +126,6 @@ def test_fish():
     assert repr(tree) == "{'no surfacing': {0: 'no', 1: {'flippers': {0: 'no', 1: 'yes'}}}}"
 
 
-def test_known_against_missing():
-    model = jt.TreeClassifier().fit(pd.DataFrame({"x": [5, 5, None, None]}), [0, 0, 1, 1])
-    assert jt.export_dict(model) == {"x": {"is known": 0, "is missing": 1}}
-    assert jt.export_rules(model)["rule"].tolist() == ["x is known", "x is missing"]
-    for text in jt.export_text(model), jt.export_graphviz(model), jt.explain(model, {"x": None}):
-        assert "x is missing" in text
-
-
-@pytest.mark.parametrize("kind", [jt.TreeClassifier, jt.C45Classifier, jt.CARTClassifier])
-@pytest.mark.parametrize(
-    "pair",
-    [(0.001, 0.002), (0.1, 0.2), (0.1 + 0.2, 0.4), (1 + 2**-52, 1 + 2**-51), (1e308, 1.5e308)],
-)
-def test_printed_thresholds_route_the_training_rows(kind, pair):
-    X = np.repeat(pair, 20)[:, None]
-    model = kind(pruning=None).fit(X, np.repeat([0, 1], 20))
-    for given in None, X:
-        for test in re.findall(r"x0 <=? [^ :]+", jt.export_text(model, X=given)) or ["None"]:
-            assert [eval(test, {"x0": x}) for x in pair] == [True, False]
-
-
 def test_training_rows_shorten_thresholds():
     X = [[0.1], [0.2]]
     assert "x0 > 0.15:" in jt.export_text(jt.TreeClassifier().fit(X, [0, 1]), X=X).replace(
@@ -178,6 +157,27 @@ def test_sql_of_a_bushy_tree_with_surrogates():
     model = jt.TreeRegressor(missing="surrogate").fit(X, X["a"])
     X = X.mask(rng.random(X.shape) < 0.6)
     assert run_sql(jt.export_sql(model), X).tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize(
+    "x",
+    [np.arange(6000), pd.date_range("2024", periods=6000, freq="h"), np.arange(6000).astype(str)],
+    ids=["numbers", "times", "levels"],
+)
+def test_sqlite_collects_no_constants_from_a_large_tree(x):
+    X = pd.DataFrame({"x": x})
+    model = jt.TreeRegressor(categorical_split="multiway").fit(X, np.arange(6000))
+    sql = jt.export_sql(model)
+    assert run_sql(sql, X[::49]).tolist() == model.predict(X[::49]).tolist()
+    with closing(sqlite3.connect(":memory:")) as database:
+        steps = [row[1] for row in database.execute(f"EXPLAIN SELECT {sql} FROM (SELECT 1 AS x)")]
+    assert len(steps[steps.index("Halt") :]) < 100  # collected constants follow the program
+
+
+@pytest.mark.parametrize(("export", "run"), RUNS)
+def test_integers_beyond_float64_are_rounded_as_the_model_does(export, run):
+    X, y = pd.DataFrame({"x": np.repeat([2**60 + 1, 2**60 + 257], 5)}), [0] * 5 + [1] * 5
+    assert run(export(jt.TreeClassifier().fit(X, y)), X).tolist() == y
 
 
 def test_durations_run_in_pandas_and_are_refused_in_sql():

@@ -4,16 +4,18 @@ import math
 from datetime import datetime, timedelta
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from jittree.data.schema import Schema
 from jittree.export.conditions import Condition, format_operand
-from jittree.export.fitted import parts_of, predictions_of, require_one_leaf_per_row
+from jittree.export.fitted import leaves_under, parts_of, predictions_of, require_one_leaf_per_row
 from jittree.export.predicates import Language
 from jittree.export.regions import regions_of
+from jittree.tree import Tree
 
 # Parsers limit nesting: SQL Server to 10 CASEs, and SQLite to a stack that surrogates also use.
 _MAX_NESTING = 7
+_MANY_TESTS = 5_000
 
 
 def _quoted(text: str, quote: str) -> str:
@@ -45,15 +47,30 @@ def _literal(value: Any) -> str:
 class _Sql(Language):
     AND, OR = " AND ", " OR "
 
+    def __init__(self, tree: Tree, schema: Schema) -> None:
+        super().__init__(tree, schema)
+        self.is_large = tree.n_leaves + len(tree.surrogates) > _MANY_TESTS
+
     def _column(self, feature: int) -> str:
         return _quoted(str(self.schema.name(feature)), '"')
 
+    def _operand(self, feature: int, value: Any) -> str:
+        """SQLite compares each bare operand with all before it, which takes quadratic time."""
+        if not self.is_large:
+            return _literal(value)
+        # Quoted text must take its column's type, and a number must keep its own precision.
+        unused = "NULL" if isinstance(value, float) else self._column(feature)
+        return f"COALESCE({_literal(value)}, {unused})"
+
     def compare(self, bound: Condition) -> str:
         feature, operator, operand = bound
+        column = self._column(feature)
+        if isinstance(operand, float) and abs(operand) >= 2**53:
+            column = f"CAST({column} AS DOUBLE PRECISION)"  # rounds integers as the model does
         # Stored as text, a bare date sorts before its own midnight.
         if operator in ("<", ">=") and isinstance(operand, datetime) and operand.tzinfo is None:
             operand = format_operand(operand)
-        return f"{self._column(feature)} {operator} {_literal(operand)}"
+        return f"{column} {operator} {self._operand(feature, operand)}"
 
     def is_missing(self, feature: int) -> str:
         return f"{self._column(feature)} IS NULL"
@@ -62,7 +79,9 @@ class _Sql(Language):
         return f"{self._column(feature)} IS NOT NULL"
 
     def is_among(self, feature: int, labels: list[Any]) -> str:
-        return f"{self._column(feature)} IN ({', '.join(map(_literal, labels))})"
+        is_indexed = len(labels) > 2  # SQLite turns a shorter list into comparisons
+        items = (_literal(own) if is_indexed else self._operand(feature, own) for own in labels)
+        return f"{self._column(feature)} IN ({', '.join(items)})"
 
     def is_missing_or_outside(self, feature: int, labels: list[Any]) -> str:
         return f"({self.is_missing(feature)} OR NOT {self.is_among(feature, labels)})"
@@ -80,9 +99,7 @@ def export_sql(model: Any, *, complete_rows_only: bool = False) -> str:
     values = [_literal(value) for value in pd.Series(predictions_of(model)).tolist()]
     if tree.node_count == 1:
         return values[0]
-    sizes = np.ones(tree.node_count, np.int64)
-    for child in range(tree.node_count - 1, 0, -1):
-        sizes[tree.parent[child]] += sizes[child]
+    sizes = leaves_under(tree)
 
     def when(nesting: int, tests: tuple[str, ...], then: str) -> str:
         return "  " * nesting + (f"WHEN {' AND '.join(tests)} THEN " if tests else "ELSE ") + then
