@@ -2,6 +2,9 @@
 
 import datetime
 import json
+import struct
+import subprocess
+import sys
 import zipfile
 from decimal import Decimal
 from pathlib import Path
@@ -25,6 +28,7 @@ MODELS = [
     jittree.ID3Classifier(),
     jittree.C45Classifier(),
     jittree.CARTClassifier(priors=[0.2, 0.3, 0.5], cost_matrix=[[0, 1, 2], [1, 0, 1], [3, 1, 0]]),
+    jittree.CARTClassifier(cost_matrix=pd.DataFrame(1 - np.eye(3)), pruning=None, max_depth=2),
     jittree.CARTRegressor(pruning=CostComplexity(0.001)),
 ]
 X, Y, _ = random_table(1, 3, n_rows=200)
@@ -60,6 +64,7 @@ def test_round_trip(model, tmp_path):
         [Decimal("1.10"), Decimal(2)],
         [datetime.date(2024, 1, 1), datetime.date(2025, 1, 1)],
         list(pd.date_range("2024", periods=2, tz="Asia/Tokyo")),
+        list(pd.date_range("2024", periods=2, tz="dateutil/Asia/Tokyo")),
         list(pd.to_timedelta([1, 2], "h")),
         list(pd.period_range("2024", periods=2, freq="Q")),
         [pd.Interval(-np.inf, 1.5), pd.Interval(1.5, np.inf)],
@@ -114,13 +119,71 @@ def test_newer_truncated_and_foreign_files(tmp_path):
     newer = json.loads(contents["model.json"]) | {"format": 2, "written_by": "9.0"}
     with pytest.raises(ValueError, match=r"format 2.*Upgrade to jittree 9.0"):
         jittree.load(write(path, contents | {"model.json": json.dumps(newer)}))
-    with pytest.raises(ValueError, match="is compressed"):
-        jittree.load(write(path, contents, zipfile.ZIP_DEFLATED))
     whole = FIXTURE.read_bytes()
     for damaged in (b"", b"a,b\n1,2\n", whole[:-30], whole.replace(b"high", b"hig!")):
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match="is not a jittree model, or is damaged"):
             jittree.load(path)
+
+
+LOAD_UNDER_A_CAP = """
+import resource, sys, jittree
+jittree.load(sys.argv[1])
+with open("/proc/self/statm") as sizes:
+    cap = int(sizes.read().split()[0]) * resource.getpagesize() + (64 << 20)
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+for path in sys.argv[2:]:
+    try:
+        print("loaded", jittree.load(path).n_features_in_)
+    except ValueError as error:
+        print(error)
+"""
+
+
+def with_stated_sizes(path, packed=None, unpacked=None):
+    """The archive's bytes, with other sizes for its last member in the directory."""
+    content = bytearray(path.read_bytes())
+    for offset, size in ((20, packed), (24, unpacked)):
+        if size is not None:
+            struct.pack_into("<I", content, content.rindex(b"PK\1\2") + offset, size)
+    return content
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and a limit on address space")
+def test_a_small_file_cannot_take_much_memory(tmp_path):
+    contents = members(FIXTURE)
+    header = json.loads(contents["model.json"])
+
+    def edited(**changes):
+        changed = contents | {"model.json": json.dumps(header | changes)}
+        return write(tmp_path / "edited", changed).read_bytes()
+
+    bomb = write(tmp_path / "bomb", {"model.json": bytes(128 << 20)}, zipfile.ZIP_DEFLATED)
+    many = list(range(20_000))
+    cases = [
+        (bomb.read_bytes(), "is compressed"),
+        (with_stated_sizes(bomb, unpacked=100), "is compressed"),
+        (with_stated_sizes(FIXTURE, unpacked=1), "misstates its size"),
+        (with_stated_sizes(FIXTURE, packed=1 << 31), "misstates its size"),
+        (with_stated_sizes(FIXTURE, 1 << 31, 1 << 31), "more bytes than it has"),
+        (with_stated_sizes(FIXTURE, 1, 1), "Bad CRC"),
+        (edited(shapes=header["shapes"] | {"stats": [1 << 30, 2]}), "cannot reshape"),
+        (edited(params={"priors": {"frame": [0, many, many]}}), "is damaged"),
+        (edited(params={"priors": {"frame": [[many, *[[]] * 19_999], many, many]}}), "incomplete"),
+        (edited(classes=["x" * 20_000, *map(str, many)], class_dtype="<U1"), "inconsistent"),
+        (edited(classes=[0, {"decimal": ["1e999999999"]}], class_dtype="<i8"), "loaded"),
+        (edited(class_dtype="<U100000000"), "loaded"),
+        (edited(names=None, n_features=1 << 26), "loaded"),
+        (edited(names=None, n_features=1 << 40), "inconsistent"),
+    ]
+    paths = [tmp_path / str(number) for number in range(len(cases))]
+    for path, (content, _) in zip(paths, cases, strict=True):
+        path.write_bytes(content)
+    command = [sys.executable, "-c", LOAD_UNDER_A_CAP, FIXTURE, *paths]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stderr
+    for line, (_, expected) in zip(result.stdout.splitlines(), cases, strict=True):
+        assert expected in line
 
 
 @pytest.mark.parametrize("model", MODELS[2:], ids=lambda model: type(model).__name__)
@@ -140,6 +203,7 @@ def test_an_edited_tree_is_refused_or_safe_to_use(model, tmp_path):
         else:
             assert loaded.tree_.is_leaf[loaded.apply(X)].all()
             assert len(loaded.pruned(CostComplexity(0.0)).predict(X)) == len(X)
+            assert len(jittree.export_nodes(loaded)) == loaded.tree_.node_count
     assert 40 < n_refused < 200
 
 

@@ -16,6 +16,18 @@ from jittree.pruning import PRUNERS
 _PLUGINS: dict[str, Any] = {**CRITERIA.kinds, **PRUNERS.kinds}
 
 
+def _moment_parts(moment: Any) -> list[str | None]:
+    # Only a zone with a standard name can be looked up again. Others keep their offset.
+    return [moment.isoformat(), getattr(moment.tzinfo, "key", getattr(moment.tzinfo, "zone", None))]
+
+
+def _frame(rows: list[list[Any]], index: list[Any], columns: list[Any]) -> pd.DataFrame:
+    # pandas would fill any number of cells that a file left out.
+    if len(rows) != len(index) or any(type(r) is not list or len(r) != len(columns) for r in rows):
+        raise ValueError("one of its tables is incomplete")
+    return pd.DataFrame(rows, index, columns)
+
+
 def _moment(iso: str, zone: str | None) -> Any:
     moment: Any = pd.Timestamp(iso)
     return moment if zone is None else moment.tz_convert(zone)
@@ -28,14 +40,14 @@ _FORMS: dict[str, tuple[Any, Callable[[Any], Any], Callable[..., Any]]] = {
     "decimal": (Decimal, lambda x: [str(x)], Decimal),
     "tuple": (tuple, list, lambda *items: items),
     "dict": (dict, lambda x: [[*pair] for pair in x.items()], lambda *pairs: dict(pairs)),
-    "datetime": (datetime.datetime, lambda x: [x.isoformat(), x.tzinfo and str(x.tzinfo)], _moment),
+    "datetime": (datetime.datetime, _moment_parts, _moment),
     "date": (datetime.date, lambda x: [x.isoformat()], datetime.date.fromisoformat),
     "time": (datetime.time, lambda x: [x.isoformat()], datetime.time.fromisoformat),
     "duration": (datetime.timedelta, lambda x: [str(pd.Timedelta(x))], pd.Timedelta),
     "period": (pd.Period, lambda x: [x.start_time, x.freqstr], pd.Period),
     "interval": (pd.Interval, lambda x: [x.left, x.right, x.closed], pd.Interval),
     "series": (pd.Series, lambda x: [x.tolist(), x.index.tolist()], pd.Series),
-    "frame": (pd.DataFrame, lambda x: [x.to_numpy(), x.index, x.columns], pd.DataFrame),
+    "frame": (pd.DataFrame, lambda x: [x.to_numpy(), x.index, x.columns], _frame),
     "plugin": (
         Named,
         lambda x: [x.name, x.get_params()],

@@ -3,12 +3,14 @@
 import json
 import os
 import zipfile
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 import jittree
 from jittree import estimators
+from jittree._named import is_whole
 from jittree.data.columns import DATETIME, DURATION
 from jittree.data.schema import Schema
 from jittree.data.writing import atomic_write
@@ -18,7 +20,8 @@ from jittree.tree import Tree, layout
 from jittree.tree.validation import check_tree
 
 FORMAT_VERSION = 1
-MAX_FEATURES = 1 << 26
+_MAX_FEATURES = 1 << 26
+_MAX_PADDING = 1 << 20  # characters
 _HEADER = "model.json"
 _FLOAT = np.dtype("f8")
 _TREE_ARRAYS = {
@@ -85,6 +88,7 @@ def load(path: str | os.PathLike[str]) -> BaseTree:
     with open(path, "rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
+                _check_members(archive, os.fstat(file.fileno()).st_size)
                 return _read_model(archive)
         except _NewerFormat as error:
             raise ValueError(f"{os.fspath(path)} {error}") from None
@@ -101,29 +105,33 @@ class _NewerFormat(Exception):
     pass
 
 
-def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
-    # Without compression, nothing unpacks to more than the file's own size.
-    if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
-        raise ValueError(f"{name} is compressed")
-    return archive.read(name)
+def _check_members(archive: zipfile.ZipFile, file_size: int) -> None:
+    """Nothing may unpack to more than the file's own size, whatever its headers say."""
+    for member in archive.infolist():
+        if member.compress_type != zipfile.ZIP_STORED:
+            raise ValueError(f"{member.filename!r} is compressed")
+        if member.compress_size != member.file_size:
+            raise ValueError(f"{member.filename!r} misstates its size")
+    if sum(member.file_size for member in archive.infolist()) > file_size:
+        raise ValueError("its members claim more bytes than it has")
 
 
 def _read_model(archive: zipfile.ZipFile) -> BaseTree:
-    header = json.loads(_read_member(archive, _HEADER))
+    header = json.loads(archive.read(_HEADER))
     if header["format"] > FORMAT_VERSION:
         raise _NewerFormat(
             f"has model format {header['format']}, and this jittree reads up to {FORMAT_VERSION}. "
             f"Upgrade to jittree {header['written_by']} or later."
         )
     arrays = {
-        name: np.frombuffer(_read_member(archive, name), _ARRAYS[name].newbyteorder("<"))
+        name: np.frombuffer(archive.read(name), _ARRAYS[name].newbyteorder("<"))
         .astype(_ARRAYS[name], copy=False)
         .reshape(shape)
         for name, shape in header["shapes"].items()
     }
     params = {name: from_json(value) for name, value in header["params"].items()}
     model: Any = _ESTIMATORS[header["estimator"]](**params)
-    schema, n_levels = _read_schema(header)
+    schema = _read_schema(header)
     model._set_schema(schema)
     own = {name: arrays[name] for name in _TREE_ARRAYS if name in arrays}
     if any(own[name].ndim != 1 for name in ("nodes", "surrogates", "routes")):
@@ -131,41 +139,62 @@ def _read_model(archive: zipfile.ZipFile) -> BaseTree:
     tree = Tree(**own, is_regression=model._task == "regression", missing=header["missing"])
     if not tree.is_regression:
         _read_classes(model, header, arrays)
-    check_tree(tree, n_levels, getattr(model, "n_classes_", 0))
+    check_tree(tree, schema, getattr(model, "n_classes_", 0))
     model.tree_ = tree
-    model._path = {name: arrays[name] for name in _PATH_ARRAYS} if "strength" in arrays else None
+    model._path = _read_path(arrays) if "strength" in arrays else None
     return model
 
 
-def _read_schema(header: dict[str, Any]) -> tuple[Schema, np.ndarray]:
-    """The schema, and each feature's number of levels as kernels will see it."""
+def _read_path(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    path = {name: arrays[name] for name in _PATH_ARRAYS}
+    if not path["chosen"].any() or any(a.shape != (path["chosen"].size,) for a in path.values()):
+        raise ValueError("its pruning path is inconsistent")
+    return path
+
+
+def _read_schema(header: dict[str, Any]) -> Schema:
     n_features = header["n_features"]
     schema = Schema(n_features, *(from_json(header[key]) for key in ("names", "levels", "times")))
     is_sound = (
-        0 < n_features <= MAX_FEATURES
-        and (schema.names is None or len(set(schema.names)) == n_features)
-        and all(type(f) is int and 0 <= f < n_features for f in (*schema.levels, *schema.times))
-        and all(
-            isinstance(own, list) and len(set(own)) == len(own) for own in schema.levels.values()
+        is_whole(n_features, 1)
+        and n_features <= _MAX_FEATURES
+        and (
+            schema.names is None or (_is_distinct(schema.names) and len(schema.names) == n_features)
         )
+        and all(type(f) is int and 0 <= f < n_features for f in (*schema.levels, *schema.times))
+        and all(map(_is_distinct, schema.levels.values()))
         and all(kind in (DATETIME, DURATION) for kind, _ in schema.times.values())
+        and all(zone is None or isinstance(zone, str) for _, zone in schema.times.values())
     )
     if not is_sound:
         raise ValueError("its features are inconsistent")
-    n_levels = np.zeros(n_features, np.int64)
-    for feature, own in schema.levels.items():
-        n_levels[feature] = max(len(own), 1)
-    return schema, n_levels
+    return schema
+
+
+def _is_distinct(labels: Any) -> bool:
+    return isinstance(labels, list) and len(set(labels)) == len(labels)
+
+
+def _class_array(labels: list[Any], dtype: np.dtype) -> np.ndarray:
+    """The labels in their type, unless that could take any amount of memory."""
+    if dtype.kind in "US":
+        # The stated width is not trusted, and one long label would pad all the others.
+        lengths = [len(label) for label in labels]
+        is_compact = max(lengths) * len(lengths) <= _MAX_PADDING + sum(lengths)
+        return np.array(labels, dtype.kind if is_compact else object)
+    # Decimal("1e999999999") is short, and the integer that it stands for is not.
+    is_plain = dtype.kind in "biufmM" and not any(isinstance(own, Decimal) for own in labels)
+    return np.array(labels, dtype) if is_plain else np.fromiter(labels, object)
 
 
 def _read_classes(model: Any, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-    labels, dtype = from_json(header["classes"]), np.dtype(header["class_dtype"])
-    # The stated width of a text type could ask for any amount of memory.
-    model.classes_ = np.array(labels, dtype.kind if dtype.kind in "USV" else dtype)
-    model.n_classes_ = len(set(labels))
-    model._class_ranks, model._costs = arrays.get("class_ranks"), arrays.get("costs")
+    labels = from_json(header["classes"])
     by_class = [arrays[name] for name in _CLASS_ARRAYS if name in arrays]
-    if not labels or any(a.shape != (model.n_classes_,) for a in (model.classes_, *by_class)):
+    if not (labels and _is_distinct(labels) and all(a.shape == (len(labels),) for a in by_class)):
         raise ValueError("its classes are inconsistent")
-    for name in _CLASS_ARRAYS:
+    model.classes_ = _class_array(labels, np.dtype(header["class_dtype"]))
+    model.n_classes_ = len(labels)
+    if model.classes_.ndim != 1:
+        raise ValueError("its classes are inconsistent")
+    for name in (*_CLASS_ARRAYS, "class_ranks", "costs"):
         setattr(model, "_" + name, arrays.get(name))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from jittree.data.schema import Schema
 from jittree.tree import layout
 from jittree.tree.arrays import Tree
 
@@ -25,6 +26,7 @@ def _check_structure(tree: Tree) -> None:
     _require((n_children >= 0) & (tree.first_child == expected), "children")
     _require(tree.first_child[splits] > splits, "children")
     _require((tree.kind == layout.LEAF) == tree.is_leaf, "tests")
+    _require(tree.feature[tree.is_leaf] == -1, "features")
     _require((tree.missing_branch >= 0) & (tree.missing_branch < n_children.clip(1)), "branches")
     nodes = tree.nodes
     _check_ranges(
@@ -32,21 +34,29 @@ def _check_structure(tree: Tree) -> None:
     )
 
 
-def _check_tests(
-    tests: np.ndarray, kinds: list[int], n_levels: np.ndarray, routes: np.ndarray
-) -> None:
+def _level_counts(tests: np.ndarray, schema: Schema) -> np.ndarray:
+    """The number of levels that kernels see in each test's feature, or 0 if it is numeric."""
+    features, places = np.unique(tests["feature"], return_inverse=True)
+    counts = [max(len(schema.levels[f]), 1) if f in schema.levels else 0 for f in features.tolist()]
+    return np.array(counts, np.int64)[places]
+
+
+def _check_tests(tests: np.ndarray, kinds: list[int], schema: Schema, routes: np.ndarray) -> None:
     kind, threshold = tests["kind"], tests["threshold"]
     _require(np.isin(kind, kinds) & (threshold > -np.inf), "tests")
-    _require((tests["feature"] >= 0) & (tests["feature"] < len(n_levels)), "features")
-    own_levels, is_cut = n_levels[tests["feature"]], np.isin(kind, (layout.AT_MOST, layout.ABOVE))
+    _require((tests["feature"] >= 0) & (tests["feature"] < schema.n_features), "features")
+    own_levels = _level_counts(tests, schema)
+    is_cut = np.isin(kind, (layout.AT_MOST, layout.ABOVE))
     _require((is_cut == (own_levels == 0)) | (is_cut & (threshold == np.inf)), "tests")
+    times = threshold[np.isin(tests["feature"], list(schema.times))]
+    _require((abs(times) < 2**63) | (times == np.inf), "times")
     _require((kind != layout.ONE_LEVEL) | ((threshold >= 0) & (threshold < own_levels)), "levels")
     _require((kind == layout.SUBSET) == (tests["n_routes"] > 0), "routes")
     lengths = tests["n_routes"]
-    places = np.arange(lengths.sum()) + (tests["first_route"] - lengths.cumsum() + lengths).repeat(
-        lengths
-    )
-    _require(routes["level"][places] < own_levels.repeat(lengths), "levels")
+    ranks = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
+    levels = routes["level"][tests["first_route"].repeat(lengths) + ranks]
+    _require(levels < own_levels.repeat(lengths), "levels")
+    _require((np.diff(levels) > 0) | (ranks[1:] == 0), "routes")  # they are searched by halves
 
 
 def _check_numbers(tree: Tree, width: int) -> None:
@@ -58,7 +68,9 @@ def _check_numbers(tree: Tree, width: int) -> None:
     _require(
         (tree.weight >= 0) & ((tree.weight > 0) | tree.is_leaf) & (tree.weight[0] > 0), "weights"
     )
-    if not tree.is_regression:
+    if tree.is_regression:
+        _require(tree.stats[:, layout.SQUARED_ERROR] >= 0, "statistics")
+    else:
         _require(tree.stats >= 0, "class weights")
         _require(np.isclose(tree.stats @ np.ones(width), tree.weight, atol=0), "class weights")
     shapes = {
@@ -71,8 +83,7 @@ def _check_numbers(tree: Tree, width: int) -> None:
         _require(values is None or (values.shape == shape and np.isfinite(values).all()), name)
 
 
-def check_tree(tree: Tree, n_levels: np.ndarray, n_classes: int) -> None:
-    """`n_levels` has each feature's number of levels, or 0 if it is numeric."""
+def check_tree(tree: Tree, schema: Schema, n_classes: int) -> None:
     _require(tree.missing in ("learned", "fractional", "surrogate"), "settings")
     _check_structure(tree)
     all_tests = [
@@ -82,12 +93,11 @@ def check_tree(tree: Tree, n_levels: np.ndarray, n_classes: int) -> None:
     _check_ranges(all_tests[0], all_tests[1], len(tree.routes), "routes")
     _require(np.isin(tree.routes["branch"], (0, 1)) & (tree.routes["level"] >= 0), "routes")
     splits, shared = tree.nodes[~tree.is_leaf], [layout.AT_MOST, layout.SUBSET]
-    _check_tests(splits, [*shared, layout.ONE_LEVEL, layout.EACH_LEVEL], n_levels, tree.routes)
-    _check_tests(tree.surrogates, [*shared, layout.ABOVE], n_levels, tree.routes)
-    spare = splits["n_children"] - np.where(
-        splits["kind"] == layout.EACH_LEVEL, n_levels[splits["feature"]], 2
-    )
-    _require((spare == 0) | ((spare == 1) & (splits["kind"] == layout.EACH_LEVEL)), "branches")
+    _check_tests(splits, [*shared, layout.ONE_LEVEL, layout.EACH_LEVEL], schema, tree.routes)
+    _check_tests(tree.surrogates, [*shared, layout.ABOVE], schema, tree.routes)
+    is_multiway = splits["kind"] == layout.EACH_LEVEL
+    spare = splits["n_children"] - np.where(is_multiway, _level_counts(splits, schema), 2)
+    _require((spare == 0) | ((spare == 1) & is_multiway), "branches")
     _require(splits["n_children"] >= 2, "branches")
     # Each surrogate belongs to one node, so that copying the tree cannot overrun.
     counts = tree.nodes["n_surrogates"]
