@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.base import is_classifier
 
-from jittree import C45Classifier, criteria
+import jittree
+from jittree import criteria
 from tests.conftest import SEARCH_PATHS
 from tests.formulas import LOSSES
 from tests.oracle import STRATEGIES, random_table
@@ -17,13 +19,31 @@ CRITERIA = [name for name in criteria.names() if name != "random"]
 
 
 @st.composite
-def problems(draw, strategies=STRATEGIES, weights=(None, "real")):
-    criterion, (shape, missing) = draw(st.sampled_from(CRITERIA)), draw(st.sampled_from(strategies))
+def combinations(draw, weights):
+    criterion, (shape, missing) = draw(st.sampled_from(CRITERIA)), draw(st.sampled_from(STRATEGIES))
     shape = "subset" if criteria.resolve(criterion).binary_only else shape
     n_classes = 0 if criterion in LOSSES else draw(st.integers(2, 4))
     seed, n_rows = draw(st.integers(0, 10_000)), draw(st.integers(10, 150))
     table = random_table(seed, n_classes, n_rows, weights=draw(st.sampled_from(weights)))
     return tree_for(criterion, categorical_split=shape, missing=missing), *table
+
+
+@st.composite
+def presets(draw, weights):
+    """The presets, without folds."""
+    model = draw(
+        st.builds(jittree.ID3Classifier)
+        | st.builds(jittree.C45Classifier)
+        | st.builds(jittree.CARTClassifier, pruning=st.none())
+        | st.builds(jittree.CARTRegressor, pruning=st.none())
+    )
+    n_classes = draw(st.integers(2, 4)) if is_classifier(model) else 0
+    seed, n_rows = draw(st.integers(0, 10_000)), draw(st.integers(10, 150))
+    return model, *random_table(seed, n_classes, n_rows, weights=draw(st.sampled_from(weights)))
+
+
+def problems(weights=(None, "real")):
+    return combinations(weights) | presets(weights)
 
 
 def partition(model, X):
@@ -64,18 +84,28 @@ def test_renaming_categories(take_path, problem, path):
     take_path(path)
     model, X, y, w = problem
     # Small nodes tie, and ties go to the first level.
-    model.set_params(max_depth=1)
+    model.set_params(max_depth=2, min_samples_leaf=5)
     renamed = X.assign(colour=X["colour"].map(dict(zip("abcde", "zwyvx", strict=True))))
-    before, after = (model.fit(table, y, w).tree_.score[0] for table in (X, renamed))
-    assert np.isclose(before, after, rtol=1e-9)
+    assert partition(model.fit(renamed, y, w), renamed) == partition(model.fit(X, y, w), X)
 
 
 @quick
-@given(problems([s for s in STRATEGIES if s[1] == "learned"], ["whole"]), paths, st.booleans())
-def test_whole_weights_equal_repeated_rows(take_path, problem, path, is_c45):
+@given(problems(), st.sampled_from([path for path in SEARCH_PATHS if path.endswith("shared")]))
+def test_the_number_of_threads(take_path, problem, path):
     take_path(path)
     model, X, y, w = problem
-    model = C45Classifier() if is_c45 and model.criterion not in LOSSES else model
+    one, two = (model.set_params(n_jobs=n_jobs).fit(X, y, w).tree_ for n_jobs in (1, 2))
+    assert (one.fingerprint(), one.stats.tobytes()) == (two.fingerprint(), two.stats.tobytes())
+
+
+@quick
+@given(problems(weights=["whole"]), paths)
+def test_whole_weights_equal_repeated_rows(take_path, problem, path):
+    take_path(path)
+    model, X, y, w = problem
+    # Row limits cannot be lifted where a surrogate needs two rows a side, or a leaf one whole row.
+    if model.missing != "learned" and getattr(model, "min_cases", None) is None:
+        X = X.ffill().bfill()
     w[0] += 1
     repeated = np.repeat(np.arange(len(y)), w)
     weighted = copy.copy(model).fit(X, y, w)
@@ -91,3 +121,14 @@ def test_inputs_are_never_modified(problem):
     model.set_params(pruning="cost_complexity").fit(*inputs).predict(inputs[0])
     pd.testing.assert_frame_equal(inputs[0], originals[0])
     np.testing.assert_equal(inputs[1:], originals[1:])
+
+
+@quick
+@given(problems(weights=["real"]), paths, st.sampled_from("CF"))
+def test_arrays_that_are_read_in_place_are_never_modified(take_path, problem, path, order):
+    take_path(path)
+    model, X, y, w = problem
+    inputs = np.array(X.select_dtypes("number"), order=order), y.astype(float).round(), w
+    originals = copy.deepcopy(inputs)
+    model.fit(*inputs).predict(inputs[0])
+    np.testing.assert_equal(inputs, originals)
