@@ -13,6 +13,8 @@ import jittree
 from jittree.data.writing import atomic_write, write_csv
 from jittree.study import report
 from jittree.study.report.figures import _unseparated
+from jittree.study.report.latex import to_latex
+from jittree.study.tables import Table
 from tests.test_study_effects import noise, study
 
 NAMES = ["R&D<5", "$x$", "=1+1", "a_b%", "好瓜", r"$\oops$"]
@@ -47,7 +49,9 @@ def test_figures_draw_names_as_typed(folder, name):
     drawn = unescape(" ".join(re.findall(r"<text[^>]*>([^<]*)</text>", svg)))
     assert all(name in drawn for name in NAMES)
     assert "mathdefault" not in drawn
-    assert (folder / f"figures/classification_{name}.pdf").read_bytes().startswith(b"%PDF")
+    pdf = (folder / f"figures/classification_{name}.pdf").read_bytes()
+    assert b"/CIDFontType2" in pdf
+    assert b"/Type3" not in pdf
 
 
 def test_tables_keep_names_as_text(folder):
@@ -56,6 +60,27 @@ def test_tables_keep_names_as_text(folder):
     rows = pd.read_csv(folder / "rows.csv")
     assert set(rows["criterion"]) == {*NAMES, "'=1+1"} - {"=1+1"}
     assert len(rows) == 3 * 6 * 3 * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "latex"),
+    [
+        ("it's", r"it\textquotesingle{}s"),
+        ('a\\"b', r"a\textbackslash{}\texttt{\char34}b"),
+        ("a---b", "a-{}-{}-b"),
+        ("λ≤1", r"$\lambda$$\leq$1"),
+        ("a\x01b", "a b"),
+    ],
+)
+def test_latex_prints_names_as_typed_and_numbers_with_a_minus(name, latex):
+    table = Table(pd.DataFrame({"name": [name], "effect": [-1.0]}), {"name": "", "effect": ".1f"})
+    assert rf"{latex} & $-$1.0 \\" in to_latex(table).splitlines()
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    assert study(noise(1, 1, 1, 1)).write_report("~/out") == tmp_path / "out" / "report.html"
 
 
 def test_bars_join_the_longest_runs_within_the_critical_difference():

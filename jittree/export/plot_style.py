@@ -35,6 +35,7 @@ def plot_style() -> Iterator[None]:
         "axes.formatter.use_mathtext": False,
         "font.family": ["DejaVu Sans", *(font for font in _CJK_FONTS if font in installed)],
         "font.size": 9,
+        "pdf.fonttype": 42,  # TrueType, since journals refuse the default, Type 3
         "axes.spines.top": False,
         "axes.spines.right": False,
         "legend.frameon": False,

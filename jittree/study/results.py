@@ -105,7 +105,7 @@ class Results:
         self, folder: str | PathLike[str], metric: str | None = None, alpha: float = 0.05
     ) -> Path:
         """Write report.html, its figures and tables, and the rows. Return the page's path."""
-        return write_report(self, self._analyses(metric, alpha), Path(folder))
+        return write_report(self, self._analyses(metric, alpha), Path(folder).expanduser())
 
     def __repr__(self) -> str:
         return self.summary()
