@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_diabetes, load_iris, load_wine
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import RidgeClassifier
-from sklearn.model_selection import StratifiedKFold, cross_validate
+from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_validate
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import jittree
@@ -149,7 +150,54 @@ def test_bad_settings_are_refused(options, message):
         compare_sklearn(IRIS, **options)
 
 
+def test_a_factor_may_have_the_name_of_a_column():
+    calibrated = CalibratedClassifierCV(DecisionTreeClassifier(), cv=2)
+    methods, depths = ["sigmoid", "isotonic"], pd.Series([1, 2])
+    results = compare(IRIS, estimator=calibrated, method=methods, estimator__max_depth=depths)
+    factorial = results.factorial()
+    assert factorial.levels == {"param_method": methods, "estimator__max_depth": ["1", "2"]}
+    assert "The choice of param_method" in prose(results)
+    with pytest.raises(ValueError, match=r"one that varies.*param_method"):
+        factorial.means("method")
+
+
+@pytest.mark.parametrize("cv", [[([0, 1, 2], [3, 4])], PredefinedSplit([0, 0, 0, 1, 1, -1])])
+def test_given_row_numbers_are_never_shifted(cv):
+    table = pd.DataFrame({"x": range(6), "y": [None, "a", "b", "a", "b", "a"]})
+    with pytest.raises(ValueError, match="shift the row numbers"):
+        compare_sklearn(table, cv=cv)
+
+
+def test_large_tables_reach_the_workers_whole():
+    X = pd.DataFrame(np.random.default_rng(0).random((50_000, 4)))
+    study = {"criterion": "gini", "pruning": None, "max_depth": 2, "baselines": RidgeClassifier()}
+    serial, parallel = (compare((X, X[0] > X[1]), n_jobs=n, **study) for n in (1, 2))
+    assert parallel.failures.empty
+    pd.testing.assert_frame_equal(serial.scores(), parallel.scores())
+
+
+class LearnsFromOneRow(jittree.TreeClassifier):
+    def fit(self, X, y):
+        return super().fit(X[:1], y[:1])
+
+
 class TestWithJittreesEstimators:
+    def test_a_subclass_is_fitted_by_its_own_fit(self):
+        results = compare(IRIS, estimator=LearnsFromOneRow(), pruning=[None, "pessimistic"])
+        assert list(results.rows.leaves) == [1] * 6
+
+    @pytest.mark.parametrize(
+        ("options", "message"),
+        [
+            ({"criterion": "poisson"}, "no meaning for classification"),
+            ({"metric": "auc"}, r"results\.summary"),
+            ({"pruning": "error_based", "pruning__confidence": [0.1, 0.2]}, "as objects"),
+        ],
+    )
+    def test_misplaced_settings_are_explained(self, options, message):
+        with pytest.raises(ValueError, match=message):
+            compare(IRIS, **options)
+
     def test_default_grid_crosses_criteria_with_pruning(self):
         results = compare(IRIS)
         assert results.failures.empty
@@ -180,11 +228,11 @@ class TestWithJittreesEstimators:
     def test_each_task_gets_its_own_methods_and_ranking(self):
         results = compare(
             [IRIS, DIABETES],
-            criterion=["gini", "entropy"],
+            criterion=["gini", jittree.criteria.Tsallis()],
             pruning=None,
             baselines=DummyRegressor(),
         )
-        assert list(results.scores("error").columns) == ["gini + none", "entropy + none"]
+        assert list(results.scores("error").columns) == ["gini + none", "Tsallis() + none"]
         assert list(results.scores("mae").columns) == ["squared_error + none", "DummyRegressor()"]
         assert "Classification: 2 methods" in prose(results)
         assert "Regression: 2 methods" in prose(results)
@@ -192,8 +240,9 @@ class TestWithJittreesEstimators:
             results.ranking()
 
     def test_all_means_every_registered_name(self):
-        rows = compare(IRIS, criterion="all", pruning=None, cv=0.3).rows
-        assert list(rows.criterion) == list(jittree.criteria.names("classification"))
+        own = jittree.criteria.Tsallis(q=3)
+        rows = compare(IRIS, criterion=["all", own], pruning="none", cv=0.3).rows
+        assert list(rows.criterion) == [*jittree.criteria.names("classification"), repr(own)]
 
     def test_tiny_table_with_text_gaps_and_a_rare_class(self):
         table = pd.DataFrame(

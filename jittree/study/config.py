@@ -8,11 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jittree.criteria.base import CRITERIA
 from jittree.data.catalog import look_up
-from jittree.pruning.base import PRUNERS
+from jittree.study.methods import REGISTERS
 
-_REGISTERS: dict[str, Any] = {"criterion": CRITERIA, "pruning": PRUNERS}
 _KEYS: dict[str, Any] = {
     "datasets": str | list | dict,
     "target": str,
@@ -68,7 +66,7 @@ class Builder:
     def value(self, given: Any, parameter: str = "") -> Any:
         if isinstance(given, list):
             return [self.value(each, parameter) for each in given]
-        is_reference = parameter in _REGISTERS and isinstance(given, str) and ":" in given
+        is_reference = parameter in REGISTERS and isinstance(given, str) and ":" in given
         if is_reference or (isinstance(given, dict) and "use" in given):
             return self.instance(given, parameter)
         return None if given == "none" else given
@@ -76,8 +74,8 @@ class Builder:
     def instance(self, given: Any, parameter: str = "") -> Any:
         table = dict(given) if isinstance(given, dict) else {"use": given}
         name = str(table.pop("use", ""))
-        if parameter in _REGISTERS and ":" not in name:
-            found = type(_REGISTERS[parameter].resolve(name))
+        if parameter in REGISTERS and ":" not in name:
+            found = type(REGISTERS[parameter].resolve(name))
         else:
             found = self._find(name)
         arguments = {key: self.value(value, key) for key, value in table.items()}

@@ -31,6 +31,8 @@ class Factorial:
 
     def means(self, factor: str) -> pd.DataFrame:
         """Datasets by levels, averaged over the other factors."""
+        if factor not in self.levels:
+            raise ValueError(f"factor must be one that varies, {list(self.levels)}; got {factor!r}")
         means = self.scores.groupby(["dataset", factor], sort=False).mean()
         return means.unstack()[self.levels[factor]]
 

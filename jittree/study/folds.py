@@ -10,7 +10,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import PredefinedSplit, check_cv
 
 from jittree.data.datasets import Dataset
 
@@ -62,10 +62,16 @@ class HoldOut:
 @dataclass(frozen=True)
 class GivenSplits:
     splitter: Any
+    is_by_position: bool  # the rows were numbered before the dataset was loaded
 
     def folds(self, dataset: Dataset) -> Iterator[Fold]:
+        if self.is_by_position and dataset.n_unlabelled:
+            raise ValueError(
+                f"{dataset.name} has rows with no target, and leaving them out would shift the "
+                "row numbers in cv: drop them before making the splits"
+            )
+        rows = np.arange(dataset.n_rows)
         for number, (train, test) in enumerate(self.splitter.split(dataset.X, dataset.y)):
-            rows = np.arange(dataset.n_rows)
             yield Fold(0, number, rows[train], rows[test])
 
     def __str__(self) -> str:
@@ -92,7 +98,7 @@ def choose_protocol(cv: Any, repeats: int, seed: int) -> Protocol:
         )
     if repeats != 1:
         raise ValueError("repeats cannot be used with a splitter: pass a splitter that repeats")
-    return GivenSplits(check_cv(cv))
+    return GivenSplits(check_cv(cv), isinstance(cv, PredefinedSplit) or not hasattr(cv, "split"))
 
 
 def _stratified_order(dataset: Dataset, random: np.random.Generator) -> np.ndarray:

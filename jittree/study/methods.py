@@ -3,13 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone, is_classifier, is_regressor
 
-from jittree import criteria, estimators, pruning
+from jittree import estimators
+from jittree.criteria.base import CRITERIA
+from jittree.pruning.base import PRUNERS
+from jittree.study.metrics import COSTS, METRICS
 
 DEFAULT_CRITERIA = {
     "classification": ["gini", "entropy", "gain_ratio"],
@@ -17,16 +21,21 @@ DEFAULT_CRITERIA = {
 }
 DEFAULT_PRUNINGS = [None, "cost_complexity", "reduced_error"]
 
-# Their levels explain themselves, so a method's name shows them without the parameter.
-_MAIN_FACTORS = ("criterion", "pruning")
+# The main factors. Their levels explain themselves, so a method's name omits the parameter.
+REGISTERS: dict[str, Any] = {"criterion": CRITERIA, "pruning": PRUNERS}
 _DOES_TASK = {"classification": is_classifier, "regression": is_regressor}
+# The rows' own columns, which a parameter such as CalibratedClassifierCV's `method` must not take.
+_TAKEN_COLUMNS = {
+    *("dataset", "repeat", "fold", "method", "train_rows", "test_rows", "fingerprint", "failure"),
+    *chain(COSTS, *METRICS.values()),
+}
 
 
 @dataclass(frozen=True)
 class Method:
     name: str
     estimator: Any
-    levels: dict[str, str]  # each factor's level, as text; empty for a baseline
+    levels: dict[str, str]  # each factor's column and level, as text; empty for a baseline
 
     def description(self) -> str:
         return _label(self.estimator)
@@ -75,51 +84,75 @@ def nested_parameters(estimator: Any, name: str) -> dict[str, Any]:
     return {key: value for key, value in parameters.items() if key.split("__")[-1] == name}
 
 
+def shares_trees(estimator: Any) -> bool:
+    """Whether `fit_prunings` can stand in for `fit`. It would skip a subclass's own `fit`."""
+    return type(estimator).fit is estimators.TreeClassifier.fit
+
+
 def _tree_factors(
     factors: Mapping[str, Any], task: str, tasks: Collection[str]
 ) -> dict[str, list[Any]]:
     """Fill in the default criteria and prunings, and check the names before any work starts."""
+    if "metric" in factors:
+        raise ValueError("a study computes every metric: choose one with results.summary(metric)")
     defaults: dict[str, Any] = {"criterion": DEFAULT_CRITERIA[task], "pruning": DEFAULT_PRUNINGS}
     levels = {name: _levels(name, given, task) for name, given in {**defaults, **factors}.items()}
-    for name, registry in (("criterion", criteria), ("pruning", pruning)):
-        # In a study of both tasks, a name that only one of them knows is meant for that one.
-        known = [level for each in tasks for level in registry.names(each)]
-        foreign = [level for level in known if level not in registry.names(task)]
-        levels[name] = [level for level in levels[name] if level not in foreign] or defaults[name]
-    for level in levels["criterion"]:
-        if isinstance(level, str):
-            criteria.resolve(level, task)
-    for level in levels["pruning"]:
-        if isinstance(level, str):
-            pruning.resolve(level)
+    for name, register in REGISTERS.items():
+        # In a study of both tasks, a level that suits only one of them is meant for that one.
+        own = []
+        for level in levels[name]:
+            plugin = register.kinds.get(level) if isinstance(level, str) else level
+            suited = set(getattr(plugin, "tasks", ())).intersection(tasks)
+            if task in suited or not suited:
+                own.append(level)
+        levels[name] = own or defaults[name]
+        for level in levels[name]:
+            if isinstance(level, str):
+                register.resolve(level, task)
     return levels
 
 
 def _levels(factor: str, given: Any, task: str) -> list[Any]:
-    levels = given.tolist() if isinstance(given, np.ndarray) else given
+    levels = given.tolist() if isinstance(given, np.ndarray | pd.Series | pd.Index) else given
     levels = list(levels) if isinstance(levels, list | tuple | range) else [levels]
     if not levels:
         raise ValueError(f"{factor} has no levels: give at least one value")
-    if factor == "criterion" and levels == ["all"]:
-        return list(criteria.names(task))
-    if factor == "pruning" and levels == ["all"]:
-        return [None, *pruning.names(task)]
-    return levels
+    if factor not in REGISTERS:
+        return levels
+    words: dict[str, list[Any]] = (
+        {"all": CRITERIA.names(task)}
+        if factor == "criterion"
+        else {"all": [None, *PRUNERS.names(task)], "none": [None]}
+    )
+    meanings = (words.get(each, [each]) if isinstance(each, str) else [each] for each in levels)
+    return list(chain.from_iterable(meanings))
 
 
 def _cross(template: Any, factors: Mapping[str, list[Any]]) -> list[Family]:
-    shown = [name for name, levels in factors.items() if name in _MAIN_FACTORS or len(levels) > 1]
-    shares_trees = hasattr(template, "fit_prunings")
+    shown = [name for name, levels in factors.items() if name in REGISTERS or len(levels) > 1]
+    of_growth = [name for name in factors if name != "pruning" or not shares_trees(template)]
     families = defaultdict(list)
     for combination in product(*factors.values()):
         parameters = dict(zip(factors, combination, strict=True))
         levels = {factor: _label(level) for factor, level in parameters.items()}
-        name = " + ".join(levels[f] if f in _MAIN_FACTORS else f"{f}={levels[f]}" for f in shown)
-        growth = tuple(levels[f] for f in factors if not (shares_trees and f == "pruning"))
+        name = " + ".join(levels[f] if f in REGISTERS else f"{f}={levels[f]}" for f in shown)
+        growth = tuple(levels[f] for f in of_growth)
+        columns = {f"param_{f}" if f in _TAKEN_COLUMNS else f: levels[f] for f in factors}
+        _check_owners(parameters)
         # Cloned levels, because setting a nested parameter would change the caller's object.
         estimator = clone(template).set_params(**clone(parameters, safe=False))
-        families[growth].append(Method(name or _label(template), estimator, levels))
+        families[growth].append(Method(name or _label(template), estimator, columns))
     return list(families.values())
+
+
+def _check_owners(parameters: Mapping[str, Any]) -> None:
+    for name in parameters:
+        owner = name.rpartition("__")[0]
+        if owner in parameters and not hasattr(parameters[owner], "set_params"):
+            raise ValueError(
+                f"{name} cannot be set on {owner}={parameters[owner]!r}: "
+                f"give {owner} as objects that have this parameter"
+            )
 
 
 def _named(baselines: Any) -> list[tuple[str, Any]]:

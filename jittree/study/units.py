@@ -17,7 +17,7 @@ from jittree.estimators import TreeClassifier, TreeRegressor
 from jittree.grow import crossovers
 from jittree.study import metrics
 from jittree.study.folds import Fold, Protocol
-from jittree.study.methods import Family, nested_parameters
+from jittree.study.methods import Family, nested_parameters, shares_trees
 from jittree.tree import routing
 
 Row = dict[str, Any]
@@ -50,7 +50,7 @@ def plan_units(
     datasets: Sequence[Dataset], protocol: Protocol, families: Mapping[str, list[Family]]
 ) -> list[Unit]:
     return [
-        Unit(coded if _is_jittree(family) else dataset, fold, family)
+        Unit(coded if shares_trees(family[0].estimator) else dataset, fold, family)
         for dataset, coded in zip(datasets, map(_with_text_coded, datasets), strict=True)
         for fold in protocol.folds(dataset)
         for family in families[dataset.task]
@@ -65,9 +65,9 @@ def run_unit(dataset: Dataset, fold: Fold, family: Family, threads: int) -> list
 
 def rehearse(dataset: Dataset, fold: Fold, family: Family) -> None:
     """Run the family on a few rows, so that loading and compiling kernels is no method's time."""
-    if not _is_jittree(family):
-        return
     X, train, estimator = dataset.X, fold.train, family[0].estimator
+    if not _is_jittree(estimator):
+        return
     # A user's criterion is compiled for each number of classes, so the sample has them all.
     firsts = train[:0]
     if dataset.task == "classification":
@@ -97,8 +97,8 @@ class _Fit(NamedTuple):
     seconds: float
 
 
-def _is_jittree(family: Family) -> bool:
-    return hasattr(family[0].estimator, "fit_prunings")
+def _is_jittree(estimator: Any) -> bool:
+    return isinstance(estimator, TreeClassifier | TreeRegressor)
 
 
 def _with_text_coded(dataset: Dataset) -> Dataset:
@@ -136,7 +136,7 @@ def _fit(family: Family, X: Any, y: Any, threads: int) -> Sequence[_Fit | Except
     estimator = clone(family[0].estimator)
     jobs = nested_parameters(estimator, "n_jobs")
     estimator.set_params(**{key: threads for key in jobs if jobs[key] is not None})
-    if _is_jittree(family):
+    if shares_trees(estimator):
         models = estimator.fit_prunings(X, y, [method.estimator.pruning for method in family])
         return [m if isinstance(m, Exception) else _Fit(m, m.fit_seconds_) for m in models]
     start = perf_counter()
@@ -200,6 +200,6 @@ def _describe(fit: _Fit) -> Row:
     description: Row = {"fit_seconds": fit.seconds}
     if hasattr(model, "get_n_leaves"):
         description |= {"leaves": int(model.get_n_leaves()), "depth": int(model.get_depth())}
-    if hasattr(model, "fit_prunings"):
+    if _is_jittree(model):
         description["fingerprint"] = model.tree_.fingerprint()
     return description
