@@ -16,11 +16,13 @@ from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import jittree
+from jittree.pruning.base import PRUNERS
 from jittree.study import load_results
 from jittree.study.config import Builder
 from jittree.study.digests import digest
 
 IRIS = load_iris(return_X_y=True)
+WIDE_IRIS = IRIS[0].repeat(250, axis=1), IRIS[1]
 VERSION_1 = Path(__file__).parent / "fixtures" / "store_v1"
 OWN_CODE = """
 from dataclasses import dataclass
@@ -44,7 +46,7 @@ class Shallow(Pruner):
         return tree.cut(tree.depth >= limit() + self.extra)
 """
 STALLING_STUDY = """
-import os, time
+import os, sys, time
 import jittree
 from sklearn.datasets import load_iris
 from sklearn.tree import DecisionTreeClassifier
@@ -55,8 +57,10 @@ class Stalls(DecisionTreeClassifier):
             time.sleep(0.05)
         return super().fit(X, y)
 
-iris = load_iris(return_X_y=True)
-jittree.compare(iris, estimator=Stalls(), max_depth=[2, 1], cv=4, n_jobs=1, output="out")
+X, y = load_iris(return_X_y=True)
+wide = X.repeat(250, axis=1)  # over a megabyte, so that workers get it through a file
+jobs = int(sys.argv[1])
+jittree.compare((wide, y), estimator=Stalls(), max_depth=[2, 1], cv=4, n_jobs=jobs, output="out")
 """
 
 
@@ -81,26 +85,32 @@ def test_saved_results_equal_those_in_memory(tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
-def test_a_stopped_study_resumes(tmp_path, name):
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_stopped_study_leaves_nothing_behind_and_resumes(tmp_path, monkeypatch, name, jobs):
     (tmp_path / "stall").touch()
-    command, out = [sys.executable, "-c", STALLING_STUDY], tmp_path / "out"
-    process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL)
+    (temporary := tmp_path / "temporary").mkdir()
+    for variable in ("TMPDIR", "JOBLIB_TEMP_FOLDER"):
+        monkeypatch.setenv(variable, str(temporary))
+    command, out = [sys.executable, "-c", STALLING_STUDY, jobs], tmp_path / "out"
+    process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE)
     try:
         kept = []
         while len(kept) == 0 and process.poll() is None:
             time.sleep(0.05)
             with suppress(FileNotFoundError, ValueError):
                 kept = load_results(out).rows.dropna(subset="error")
+        assert any(temporary.iterdir()) == (jobs == "2")
         process.send_signal(getattr(signal, name))
-        process.wait(60)
+        process.communicate(timeout=120)  # the pipe closes once the workers have gone too
     finally:
         process.kill()
+        (tmp_path / "stall").unlink()
+    assert list(temporary.iterdir()) == []
     assert load_results(out).failures.failure.str.startswith("unfinished").any()
-    (tmp_path / "stall").unlink()
     subprocess.run(command, cwd=tmp_path, check=True)
     resumed = load_results(out)
     assert list(resumed.rows.fit_seconds[kept.index]) == list(kept.fit_seconds)
-    pd.testing.assert_frame_equal(untimed(resumed), untimed(compare()))
+    pd.testing.assert_frame_equal(untimed(resumed), untimed(compare(WIDE_IRIS)))
 
 
 @pytest.mark.parametrize(
@@ -117,6 +127,47 @@ def test_a_changed_study_is_computed_afresh_and_keeps_the_old(tmp_path, change):
     pd.testing.assert_frame_equal(untimed(second), untimed(compare(**change)))
     pd.testing.assert_frame_equal(load_results(tmp_path).rows, second.rows)
     pd.testing.assert_frame_equal(load_results(tmp_path, study=1).rows, first.rows)
+
+
+def test_an_edit_to_jittree_is_computed_afresh_and_keeps_the_old(tmp_path):
+    clone = tmp_path / "jittree"
+    shutil.copytree(
+        Path(jittree.__file__).parent, clone, ignore=shutil.ignore_patterns("__pycache__")
+    )
+    script = f"""
+import jittree
+from sklearn.dummy import DummyClassifier
+def run():
+    jittree.compare("iris", estimator=DummyClassifier(), cv=2, n_jobs=1, output="out")
+def edit(file):
+    with open(file, "a") as source:
+        source.write("EDITED = True\\n")
+assert jittree.__file__.startswith({str(clone)!r})
+"""
+
+    def cells_after(steps):
+        subprocess.run([sys.executable, "-c", script + steps], cwd=tmp_path, check=True)
+        with closing(sqlite3.connect(tmp_path / "out" / "results.sqlite")) as db:
+            return db.execute("SELECT count(*) FROM cells").fetchone()[0]
+
+    edits = "edit('jittree/export/dot.py'); run(); edit('jittree/pruning/mdl.py'); run()"
+    assert cells_after(f"run(); {edits}") == 2 + 0 + 2
+    # The last run had the old code in memory, so a new process cannot use its cells.
+    assert cells_after("run(); run()") == 6
+    assert load_results(tmp_path / "out", study=1).failures.empty
+
+
+def test_a_pruner_registered_by_the_user_is_known_by_its_code(tmp_path, monkeypatch):
+    def leaves(source):
+        (tmp_path / "mine.py").write_text(source)
+        monkeypatch.setitem(
+            PRUNERS.kinds, "own", type(Builder(tmp_path).instance("mine.py:Shallow"))
+        )
+        study = {"criterion": "gini", "pruning": "own", "cv": 2, "n_jobs": 1, "output": tmp_path}
+        return list(jittree.compare(IRIS, **study).rows.leaves)
+
+    assert leaves(OWN_CODE) == [2, 2]
+    assert leaves(OWN_CODE.replace("return 1\n", "return 2\n")) == [3, 3]
 
 
 def test_a_wider_study_reuses_cells(tmp_path):

@@ -11,6 +11,7 @@ import sys
 import sysconfig
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 from types import CodeType
 from typing import Any
 
@@ -24,6 +25,27 @@ _LIBRARY_FOLDERS = (
     site.getusersitepackages(),
     *site.getsitepackages(),
 )
+_PACKAGE = Path(__file__).parents[1]
+_ONLY_SHOW_RESULTS = ("cli/", "export/", "study/report/")
+
+
+def _hash_source() -> str:
+    files = {path.relative_to(_PACKAGE).as_posix(): path for path in _PACKAGE.rglob("[!.]*.py")}
+    hashed = hashlib.sha256()
+    for name in sorted(files):
+        if not name.startswith(_ONLY_SHOW_RESULTS):
+            hashed.update(name.encode() + files[name].read_bytes())
+    return hashed.hexdigest()[:16]
+
+
+_SOURCE_AT_IMPORT = _hash_source()
+
+
+def source_digest() -> str:
+    """A hash of jittree's own code, which an edit in a clone changes though the version stays."""
+    # After an edit with no restart, this process has the old code and a new worker has the new.
+    # What they compute must pass for the work of neither.
+    return "+".join(dict.fromkeys([_SOURCE_AT_IMPORT, _hash_source()]))
 
 
 def digest(*values: Any) -> str:

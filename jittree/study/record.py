@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from jittree.data.datasets import Dataset, tasks_of
-from jittree.study.digests import digest
+from jittree.study.digests import digest, source_digest
 from jittree.study.folds import Protocol
 from jittree.study.methods import Family
 from jittree.study.metrics import COSTS, METRICS
@@ -37,6 +37,7 @@ def describe_study(
             for task in tasks
         },
         "versions": {"python": platform.python_version(), **versions},
+        "source_hash": source_digest(),
         "data_hashes": {each.name: digest(each.task, each.X, each.y) for each in datasets},
     }
     return {

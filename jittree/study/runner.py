@@ -1,18 +1,15 @@
 """Run a study's units in parallel, and hand each one's outcomes over as it finishes."""
 
+import os
+import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from functools import lru_cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from threading import Thread
 
 import joblib
 from tqdm import tqdm
 
-from jittree.data.datasets import Dataset
 from jittree.study.cluster import run_on_cluster
-from jittree.study.folds import Fold
-from jittree.study.methods import Family
 from jittree.study.units import Row, Unit, rehearse, run_unit
 
 
@@ -48,25 +45,33 @@ def _run_locally(units: Sequence[Unit], cores: int) -> Generator[tuple[int, list
     if workers == 1:
         yield from enumerate(run_unit(*unit, cores) for unit in units)
         return
-    # Each table is written once and mapped by the workers, rather than sent with every unit.
-    with TemporaryDirectory(prefix="jittree-", ignore_cleanup_errors=True) as folder:
-        paths: dict[Dataset, Path] = {}
-        for dataset in dict.fromkeys(unit.dataset for unit in units):
-            paths[dataset] = Path(folder, str(len(paths)))
-            joblib.dump(dataset, paths[dataset])
-        # In a batch, a finished unit would wait unsaved for the others.
-        yield from joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)(
-            joblib.delayed(_run_mapped)(position, paths[dataset], fold, family, cores // workers)
-            for position, (dataset, fold, family) in enumerate(units)
-        )
+    # joblib writes each large array once for the workers to map, and removes it even if this
+    # process is killed. In a batch, a finished unit would wait unsaved for the others.
+    parallel = joblib.Parallel(
+        workers,
+        backend="loky",
+        return_as="generator_unordered",
+        batch_size=1,
+        mmap_mode="c",
+        initializer=_exit_with,
+        initargs=(os.getpid(),),
+    )
+    yield from parallel(
+        joblib.delayed(_run_numbered)(position, unit, cores // workers)
+        for position, unit in enumerate(units)
+    )
 
 
-def _run_mapped(
-    position: int, path: Path, fold: Fold, family: Family, threads: int
-) -> tuple[int, list[Row]]:
-    return position, run_unit(_mapped(path), fold, family, threads)
+def _run_numbered(position: int, unit: Unit, threads: int) -> tuple[int, list[Row]]:
+    return position, run_unit(*unit, threads)
 
 
-@lru_cache(maxsize=2)  # a table as the trees get it, and as the baselines do
-def _mapped(path: Path) -> Dataset:
-    return joblib.load(path, mmap_mode="c")
+def _exit_with(parent: int) -> None:
+    """A killed study's workers would stay for minutes, and keep joblib from removing its files."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()

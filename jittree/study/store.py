@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from jittree.study.digests import digest
+from jittree.study.methods import REGISTERS
 from jittree.study.record import FORMAT_VERSION, as_results
 from jittree.study.results import Results
 from jittree.study.units import Row, Unit
@@ -47,10 +48,13 @@ def cell_keys(units: Sequence[Unit], settings: Mapping[str, Any]) -> list[list[s
     """For each unit, the key of each method's cell."""
     estimators = {id(method): method.estimator for unit in units for method in unit.family}
     methods = {identity: digest(estimator) for identity, estimator in estimators.items()}
+    # An estimator holds only the name of a registered class, which may be the user's own.
+    registered = [register.kinds for register in REGISTERS.values()]
+    code = digest(settings["versions"], settings["source_hash"], registered)
     keys = []
     for dataset, fold, family in units:
         data = settings["data_hashes"][dataset.name]
-        shared = digest(settings["versions"], data, fold.train, fold.test)
+        shared = digest(code, data, fold.train, fold.test)
         keys.append([digest(shared, methods[id(method)]) for method in family])
     return keys
 
