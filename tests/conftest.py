@@ -17,12 +17,15 @@ settings.load_profile("seeded")
 
 _BINNED = {"MIN_BINNED_ROWS": 0, "EXACT_BIN_COST": 0.0, "BOUNDED_BIN_COST": 0.0}
 _SHARED = {"CHUNK_ROWS": 7, "SUBTREE_VALUES": 0, "SUBTREE_SHARE": 0.25, "FIRST_BUDGET": 50}
+_SCREENED = {"SCREENED_KEYS": 2, "SCREENED_CLASSES": 0.0}
 SEARCH_PATHS = {
     "sorted": {},
     "sorted-shared": _SHARED,
+    "screened": _SCREENED,
     "histogram": _BINNED,
     "bounded": {**_BINNED, "BINS_PER_FEATURE": 6, "MOST_OPENED": 2.0},
     "bounded-shared": {**_BINNED, **_SHARED, "BINS_PER_FEATURE": 9, "MOST_OPENED": 2.0},
+    "bounded-screened": {**_BINNED, **_SCREENED, "BINS_PER_FEATURE": 6, "MOST_OPENED": 2.0},
     "bounded-then-sorted": {**_BINNED, "BINS_PER_FEATURE": 6, "MOST_OPENED": 0.006},
 }
 

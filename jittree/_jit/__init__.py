@@ -23,7 +23,7 @@ from jittree._jit.span import (
     IntTable,
     span_of,
 )
-from jittree._jit.team import Team, share_of, spread, team_of
+from jittree._jit.team import Team, lead, share_of, spread, team_of
 
 __all__ = [
     "Bundle",
@@ -42,6 +42,7 @@ __all__ = [
     "helper",
     "inlined",
     "kernel",
+    "lead",
     "pick",
     "share_of",
     "span_of",

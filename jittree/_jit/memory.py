@@ -116,11 +116,29 @@ def pick(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 
 
 @intrinsic
-def take_ticket(typing: Any, counter: Any) -> Any:
-    """Add one to `counter[0]` atomically, and return its old value."""
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.atomic_rmw("add", builder.extract_value(args[0], 0), _INT64(1), "seq_cst")
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.int64(types.int64), build
+
+
+@intrinsic
+def add_atomically(typing: Any, counter: Any, amount: Any) -> Any:
+    """Add to `counter[0]`, and return its old value. Other threads see all earlier writes."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.atomic_rmw("add", builder.extract_value(args[0], 0), args[1], "seq_cst")
+
+    return types.int64(counter, types.int64), build
+
+
+@intrinsic
+def read_atomically(typing: Any, counter: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(builder.extract_value(args[0], 0), "seq_cst", 8)
 
     return types.int64(counter), build
 

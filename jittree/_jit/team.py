@@ -2,9 +2,14 @@
 
 A task is a kernel `(bundle, index, slot)`. `slot` numbers the thread, to find its scratch memory.
 Tasks write to separate places, so no result depends on the number of threads.
+
+A launch ends at a barrier, which costs milliseconds if another program holds a core. So one launch
+serves many stages of tasks, and a stage waits only for the threads that took part in it.
 """
 
+import ctypes
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -17,19 +22,28 @@ from numba.core.types.function_type import CompileResultWAP
 
 from jittree._jit.bundle import Bundle
 from jittree._jit.compiler import compile_cached, inlined, kernel, stamped
-from jittree._jit.memory import address_of, call, take_ticket
+from jittree._jit.memory import add_atomically, address_of, call, read_atomically
 from jittree._jit.span import IntTable
+
+# The counters in `Team.signals`. One for the tasks begun from each thread's share follows them.
+_ARRIVED, _STAGE, _INSIDE, _TAKEN = range(4)
+_DISMISSED = -(1 << 62)
+_PATIENCE = 1 << 18  # looks at a counter before a waiting thread offers its core to others
 
 
 class Team(Bundle):
     size: int
     min_values: int  # the least work worth sharing
-    first_slot: int  # the slot of the calling thread
+    first_slot: int  # the slot of the leading thread
     launcher: int  # the address of the parallel kernel
+    give_way: int  # the address of the system call that yields the core
+    signals: IntTable  # [counter, 0], a cache line apart. The stage is odd while it is open
+    job: int  # what the leader runs; 0 between launches
+    job_bundle: int
+    # The open stage.
     task: int
     bundle: int
     n_tasks: int
-    taken: IntTable  # [slot, 0]: tasks begun from each thread's share, a cache line apart
 
 
 @inlined
@@ -41,20 +55,71 @@ def share_of(total: int, index: int, n_shares: int) -> tuple[int, int]:
 
 
 @kernel
-def _draw_tasks(team: Team, slot: int, _: int) -> None:
+def _draw_tasks(team: Team, slot: int) -> None:
     """Start on the same share of tasks each time, whose data this core has in cache. Then help."""
     for step in range(team.size):
         owner = (slot + step) % team.size
         start, stop = share_of(team.n_tasks, owner, team.size)
-        index = start + take_ticket(team.taken[owner])
+        index = start + add_atomically(team.signals[_TAKEN + owner], 1)
         while index < stop:
             call(team.task, team.bundle, index, slot)
-            index = start + take_ticket(team.taken[owner])
+            index = start + add_atomically(team.signals[_TAKEN + owner], 1)
 
 
-def _launch(team: int, worker: int, size: int) -> None:
-    for slot in prange(size):
-        call(worker, team, slot, 0)
+@inlined
+def _await_change(team: Team, signal: int, seen: int) -> int:
+    n_looks, value = 0, read_atomically(team.signals[signal])
+    while value == seen:
+        n_looks, value = n_looks + 1, read_atomically(team.signals[signal])
+        if n_looks > _PATIENCE:
+            call(team.give_way, 0, 0, 0)
+    return value
+
+
+@kernel
+def _run_stage(team: Team, _: int, __: int) -> None:
+    for slot in range(team.size):
+        team.signals[_TAKEN + slot, 0] = 0
+    add_atomically(team.signals[_STAGE], 1)
+    _draw_tasks(team, 0)
+    add_atomically(team.signals[_STAGE], 1)
+    n_inside = read_atomically(team.signals[_INSIDE])
+    while n_inside:
+        n_inside = _await_change(team, _INSIDE, n_inside)
+
+
+@kernel
+def _take_part(team: Team, _: int, __: int) -> None:
+    """The first thread to arrive leads. The others join each stage that they find open."""
+    slot, stage = add_atomically(team.signals[_ARRIVED], 1), 0
+    if slot == 0:
+        call(team.job, team.job_bundle, 0, 0)
+        add_atomically(team.signals[_STAGE], _DISMISSED)
+        return
+    while _await_change(team, _STAGE, stage) >= 0:
+        # Enter first and look second, so that no stage can be replaced while it is being read.
+        add_atomically(team.signals[_INSIDE], 1)
+        stage = max(read_atomically(team.signals[_STAGE]), 0)
+        if stage & 1:
+            _draw_tasks(team, slot)
+        add_atomically(team.signals[_INSIDE], -1)
+
+
+def _launch(team: int, member: int, size: int) -> None:
+    for _ in prange(size):
+        call(member, team, 0, 0)
+
+
+@kernel
+def lead(team: Team, job: int, bundle: int) -> None:
+    """Run a kernel `(bundle, 0, 0)`, with the team standing by for all that it spreads."""
+    if team.size == 1 or team.job:
+        call(job, bundle, 0, 0)
+    else:
+        team.job, team.job_bundle = job, bundle
+        team.signals[_ARRIVED, 0] = team.signals[_STAGE, 0] = team.signals[_INSIDE, 0] = 0
+        call(team.launcher, team, address_of(_take_part), team.size)
+        team.job = 0
 
 
 @kernel
@@ -65,9 +130,16 @@ def spread(team: Team, task: int, bundle: int, n_tasks: int) -> None:
             call(task, bundle, index, team.first_slot)
     else:
         team.task, team.bundle, team.n_tasks = task, bundle, n_tasks
-        for slot in range(team.size):
-            team.taken[slot, 0] = 0
-        call(team.launcher, team, address_of(_draw_tasks), team.size)
+        lead(team, address_of(_run_stage), address_of(team))
+
+
+@cache
+def _give_way() -> int | None:
+    if sys.platform == "win32":
+        function = ctypes.windll.kernel32.SwitchToThread
+    else:
+        function = ctypes.CDLL(None).sched_yield
+    return ctypes.cast(function, ctypes.c_void_p).value
 
 
 @cache
@@ -101,6 +173,16 @@ def count_threads(n_jobs: int | None) -> int:
     return max(min(wanted if wanted > 0 else available + 1 + wanted, available), 1)
 
 
+def make_team(size: int, launcher: int) -> Team:
+    return Team(
+        size=size,
+        min_values=PARALLEL_VALUES,
+        launcher=launcher,
+        give_way=_give_way(),
+        signals=(_TAKEN + size, 8),
+    )
+
+
 @contextmanager
 def team_of(n_jobs: int | None, n_values: int) -> Iterator[Team]:
     """Up to `n_jobs` threads, for work on `n_values` values."""
@@ -112,9 +194,7 @@ def team_of(n_jobs: int | None, n_values: int) -> Iterator[Team]:
         before = numba.get_num_threads()
         numba.set_num_threads(size)
         try:
-            yield Team(
-                size=size, min_values=PARALLEL_VALUES, launcher=_launcher().address, taken=(size, 8)
-            )
+            yield make_team(size, _launcher().address)
         finally:
             numba.set_num_threads(before)
     finally:

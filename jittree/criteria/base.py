@@ -9,6 +9,7 @@ import numpy as np
 from jittree._jit import Kernel
 from jittree._jit.lanes import N_LANES
 from jittree._named import Named, Register
+from jittree.criteria.pooling import Pooling
 from jittree.criteria.sheet import Sheet, bound_by_terms, impurity_fall, measure_rows, score_block
 
 
@@ -45,6 +46,13 @@ class Criterion(Named):
     def is_capped_by_impurity(self) -> bool:
         """Whether no split scores more than the node's impurity. A perfect one ends the search."""
         return type(self).formula is impurity_fall
+
+    def pooling(self) -> Pooling | None:
+        """A form of the impurity that is quick with many classes.
+
+        The formula must then read the table only through the impurity that it is handed.
+        """
+        return None
 
     def settings(self) -> list[float]:
         return [float(value) for value in self.get_params().values()]

@@ -8,6 +8,7 @@ from jittree._jit.lanes import Lanes, as_lanes, larger, smaller, sqrt
 from jittree._named import is_number, require
 from jittree.criteria.arithmetic import LN_2, log2, power, ratio
 from jittree.criteria.base import CRITERIA, Criterion
+from jittree.criteria.pooling import Pooling
 from jittree.criteria.sheet import Impurity, Split, impurity_fall, sum_of_terms
 
 
@@ -21,12 +22,25 @@ def gini(counts: Any, weight: Lanes, settings: Any) -> Lanes:
     return sum_of_terms(gini_term, counts, weight, settings)
 
 
+@inlined
+def _square(weight: Lanes, settings: Any) -> Lanes:
+    return weight * weight
+
+
+@inlined
+def _gini_from_squares(squares: Lanes, weight: Lanes, settings: Any) -> Lanes:
+    return 1.0 - squares / (weight * weight)
+
+
 @CRITERIA.add
 class Gini(Criterion):
     """The fall in 1 - Σ p²."""
 
     name = "gini"
     impurity, term = gini, gini_term
+
+    def pooling(self) -> Pooling:
+        return Pooling(_square, _gini_from_squares, least_classes=12)
 
 
 @inlined
@@ -39,12 +53,29 @@ def entropy(counts: Any, weight: Lanes, settings: Any) -> Lanes:
     return sum_of_terms(entropy_term, counts, weight, settings)
 
 
+@inlined
+def _bits(weight: Lanes, settings: Any) -> Lanes:
+    return entropy_term(weight, 0.0, settings)
+
+
+@inlined
+def _entropy_from_bits(bits: Lanes, weight: Lanes, settings: Any) -> Lanes:
+    return bits / weight + log2(weight)
+
+
+class OfEntropy(Criterion):
+    impurity = entropy
+
+    def pooling(self) -> Pooling:
+        return Pooling(_bits, _entropy_from_bits, least_classes=6)
+
+
 @CRITERIA.add
-class Entropy(Criterion):
+class Entropy(OfEntropy):
     """Information gain: the fall in -Σ p log2 p."""
 
     name = "entropy"
-    impurity, term = entropy, entropy_term
+    term = entropy_term
 
 
 @inlined
@@ -63,26 +94,26 @@ def gain_ratio(split: Split, entropy: Impurity) -> Lanes:
 
 
 @CRITERIA.add
-class GainRatio(Criterion):
+class GainRatio(OfEntropy):
     """Information gain over the entropy of the split itself."""
 
     name = "gain_ratio"
-    impurity, formula = entropy, gain_ratio
+    formula = gain_ratio
 
 
 @inlined
-def mantaras(split: Split, entropy: Impurity) -> Lanes:
-    gain = impurity_fall(split, entropy)
+def mantaras(split: Split, class_entropy: Impurity) -> Lanes:
+    gain = impurity_fall(split, class_entropy)
     joint_entropy = entropy(split.sizes, split.weight, split.settings) + split.impurity - gain
     return ratio(gain, joint_entropy)
 
 
 @CRITERIA.add
-class Mantaras(Criterion):
+class Mantaras(OfEntropy):
     """Information gain over the joint entropy of branch and class."""
 
     name = "mantaras"
-    impurity, formula = entropy, mantaras
+    formula = mantaras
 
 
 @inlined
@@ -186,6 +217,20 @@ def _require_order(name: str, value: Any) -> None:
 
 
 @inlined
+def _power(weight: Lanes, settings: Any) -> Lanes:
+    return power(weight, settings[0])
+
+
+def _pooled_powers(order: float, impurity: Impurity) -> Pooling | None:
+    """Near order 1 the sum of powers cancels too much, and at high orders it underflows."""
+    return (
+        Pooling(_power, impurity, least_classes=4)
+        if abs(order - 1) > 0.05 and order <= 16
+        else None
+    )
+
+
+@inlined
 def tsallis_term(share: Lanes, others: Lanes, settings: Any) -> Lanes:
     q = settings[0]
     if abs(q - 1) < _NEAR_ONE:
@@ -196,6 +241,11 @@ def tsallis_term(share: Lanes, others: Lanes, settings: Any) -> Lanes:
 @inlined
 def tsallis(counts: Any, weight: Lanes, settings: Any) -> Lanes:
     return sum_of_terms(tsallis_term, counts, weight, settings)
+
+
+@inlined
+def _tsallis_from_powers(powers: Lanes, weight: Lanes, settings: Any) -> Lanes:
+    return (1.0 - powers / _power(weight, settings)) * (1 / (settings[0] - 1))
 
 
 @CRITERIA.add
@@ -209,6 +259,9 @@ class Tsallis(Criterion):
 
     def check(self) -> None:
         _require_order("q", self.q)
+
+    def pooling(self) -> Pooling | None:
+        return _pooled_powers(self.q, _tsallis_from_powers)
 
 
 @inlined
@@ -224,6 +277,11 @@ def renyi(counts: Any, weight: Lanes, settings: Any) -> Lanes:
     return log2(sum_of_terms(_power_term, counts, weight, settings)) * (1 / (1 - alpha))
 
 
+@inlined
+def _renyi_from_powers(powers: Lanes, weight: Lanes, settings: Any) -> Lanes:
+    return (log2(powers) - settings[0] * log2(weight)) * (1 / (1 - settings[0]))
+
+
 @CRITERIA.add
 @dataclass(repr=False, eq=False)
 class Renyi(Criterion):
@@ -235,6 +293,9 @@ class Renyi(Criterion):
 
     def check(self) -> None:
         _require_order("alpha", self.alpha)
+
+    def pooling(self) -> Pooling | None:
+        return _pooled_powers(self.alpha, _renyi_from_powers)
 
     def is_convex(self, n_classes: int) -> bool:
         return self.alpha <= (2 if n_classes == 2 else 1)

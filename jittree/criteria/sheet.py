@@ -137,7 +137,7 @@ def _fill_table(sheet: Sheet, first: int, table: Any, sizes: Any, regression: bo
 
 
 @inlined
-def _score_tables(
+def score_tables(
     sheet: Sheet,
     first: int,
     stop: int,
@@ -196,11 +196,11 @@ def score_block(
     if width == 2 and sheet.n_branches == 0:
         # With the shape known, the formula's loops unroll and its table stays in registers.
         table, sizes = as_table(local_lanes(4), 2, 2), local_lanes(2)
-        _score_tables(sheet, first, stop, table, sizes, formula, impurity, regression)
+        score_tables(sheet, first, stop, table, sizes, formula, impurity, regression)
     else:
         n_branches = sheet.n_branches or 2
         table, sizes = as_table(spare[n_branches:], n_branches, width), spare[:n_branches]
-        _score_tables(sheet, first, stop, table, sizes, formula, impurity, regression)
+        score_tables(sheet, first, stop, table, sizes, formula, impurity, regression)
 
 
 @kernel

@@ -10,7 +10,7 @@ from jittree._jit import Kernel, helper, inlined, kernel
 from jittree._jit.lanes import Lanes
 from jittree.criteria.arithmetic import LN_2, ratio
 from jittree.criteria.base import CRITERIA, Criterion
-from jittree.criteria.classification import entropy, gini
+from jittree.criteria.classification import OfEntropy, gini
 from jittree.criteria.sheet import Impurity, Sheet, Split, impurity_fall
 
 
@@ -75,8 +75,8 @@ def g_per_case(split: Split, entropy: Impurity) -> Lanes:
 
 
 @CRITERIA.add
-class GTest(_IndependenceTest):
+class GTest(_IndependenceTest, OfEntropy):
     """-ln p of the likelihood-ratio test."""
 
     name = "g_test"
-    impurity, formula = entropy, g_per_case
+    formula = g_per_case

@@ -28,6 +28,10 @@ class Survey(NamedTuple):
     seen: np.ndarray  # whether each level occurs, feature after feature
     first_level: np.ndarray  # where each feature starts in `seen`
 
+    @property
+    def lacks_any(self) -> bool:
+        return bool(self.has_missing.any())
+
 
 class _Job(Bundle):
     columns: Columns

@@ -73,14 +73,21 @@ class Table:
     def set_levels(self, feature: int, level_of_code: np.ndarray, n_levels: int) -> None:
         """Make a column of codes categorical. A level of -1 reads as missing."""
         lookup = np.concatenate(([np.nan], np.where(level_of_code < 0, np.nan, level_of_code)))
-        self._attach(feature, "lookup", lookup)
-        self.columns[feature]["n_levels"] = max(n_levels, 1)
+        self._owners.append(lookup)
+        column = self.columns[feature]
+        column["lookup"], column["lookup_size"] = lookup.ctypes.data, len(lookup)
+        column["n_levels"] = max(n_levels, 1)
 
-    def on_grids(self, grids: dict[int, np.ndarray]) -> "Table":
-        """The table with some numeric features rounded to cells between ascending cut points."""
+    def on_grids(self, cuts: np.ndarray) -> "Table":
+        """The table with each numeric feature rounded to the cells between its row of `cuts`.
+
+        A row ascends, and infinity fills it up to the power of two that `count_below` needs.
+        """
         table = self.select(slice(None))
-        for feature, cuts in grids.items():
-            table._attach(feature, "grid", padded_edges(cuts))
+        table._owners.append(cuts)
+        addresses = cuts.ctypes.data + cuts.strides[0] * np.arange(self.n_features)
+        table.columns["grid"] = np.where(self.columns["n_levels"] == 0, addresses, 0)
+        table.columns["grid_size"] = cuts.shape[1]
         return table
 
     def select(self, features: Any) -> "Table":
@@ -92,21 +99,9 @@ class Table:
         _gather_request(request, feature)
         return request.out
 
-    def _attach(self, feature: int, field: str, floats: np.ndarray) -> None:
-        self._owners.append(floats)
-        self.columns[feature][field] = floats.ctypes.data
-        self.columns[feature][field + "_size"] = len(floats)
-
 
 def _readable(array: np.ndarray) -> np.ndarray:
     return array if array.dtype in STORAGE else array.astype(np.float64)
-
-
-def padded_edges(edges: np.ndarray) -> np.ndarray:
-    """Ascending edges, filled up with infinity to the power of two that `count_below` needs."""
-    padded = np.full(1 << len(edges).bit_length(), np.inf)
-    padded[: len(edges)] = edges
-    return padded
 
 
 @inlined

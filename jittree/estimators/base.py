@@ -254,9 +254,8 @@ class BaseTree(BaseEstimator):
         with team_of(self.n_jobs, X.size) as team:
             schema, table, found = learn_schema(X, self.categorical_features, rows, team)
             self._set_schema(schema)
-            yield self._make_training(
-                Sample(table, encoded, weights, rows, self._prior_factors), found, options, team
-            )
+            sample = Sample(table, encoded, weights, rows, found.lacks_any, self._prior_factors)
+            yield self._make_training(sample, found, options, team)
 
     def _set_schema(self, schema: Schema) -> None:
         self.schema_, self.n_features_in_, self.n_outputs_ = schema, schema.n_features, 1
@@ -268,9 +267,8 @@ class BaseTree(BaseEstimator):
             return None
         if X is None or y is None:
             raise ValueError("X_val and y_val must be given together.")
-        return self._known_sample(as_features(X, "X_val"), y, sample_weight, "_val", Team(size=1))[
-            0
-        ]
+        X = as_features(X, "X_val")
+        return self._known_sample(X, y, sample_weight, "_val", Team(size=1))[0]
 
     def _known_sample(
         self, X: Features, y: Any, sample_weight: Any, suffix: str, team: Team
@@ -284,7 +282,7 @@ class BaseTree(BaseEstimator):
         rows = targets.rows_with_weight(weights, len(X), "sample_weight" + suffix)
         if self._task == "classification":
             rows = rows[encoded[rows] >= 0]
-        return Sample(table, encoded, weights, rows, self._prior_factors), found
+        return Sample(table, encoded, weights, rows, found.lacks_any, self._prior_factors), found
 
     @contextmanager
     def _known_training(self, X: Any, y: Any, sample_weight: Any) -> Iterator[Training]:
@@ -306,7 +304,6 @@ class BaseTree(BaseEstimator):
             sample=sample,
             split_weights=self._split_weights(sample),
             found=found,
-            has_missing=bool(found.has_missing.any()),
             options=options,
             n_classes=getattr(self, "n_classes_", 0),
             finish=self._finish,

@@ -25,9 +25,8 @@ from jittree.tree.routing import Sample
 _CONCURRENT_FOLD_VALUES = 10_000_000
 # Below this many, a fold is mostly Python, and threads would only queue for the interpreter.
 _TRIVIAL_FOLD_VALUES = 4_000
-_FIRST_DEPTH = (
-    6  # for a pruner that decides top-down; it doubles until the pruner stops short of it
-)
+# For a pruner that decides top-down. It doubles until the pruner stops short of it.
+_FIRST_DEPTH = 6
 
 
 @dataclass
@@ -35,7 +34,6 @@ class Training:
     sample: Sample
     split_weights: np.ndarray | None  # the weights that growth uses, which costs may alter
     found: Survey
-    has_missing: bool
     options: Options
     n_classes: int  # 0 in regression
     finish: Callable[[Tree, Sample], Tree]  # the estimator's own touches to a new tree
@@ -92,7 +90,9 @@ class Training:
         if self._binned is None:
             table, targets = self.sample.table, self.sample.targets
             problem = Problem(table, targets, self.split_weights, self.n_classes)
-            self._binned = Grower(problem, self.found, self.options, self.has_missing, self.team)
+            self._binned = Grower(
+                problem, self.found, self.options, self.sample.has_missing, self.team
+            )
         return self._binned
 
     def _once(self, key: Any, work: Callable[[], Any]) -> Any:

@@ -19,7 +19,7 @@ def _concatenate(arrays: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def assemble(
-    outputs: list[tuple[np.ndarray, ...]], grown: list[np.ndarray]
+    outputs: list[tuple[np.ndarray, ...]], grown: list[np.ndarray], n_empty: int
 ) -> tuple[np.ndarray, ...]:
     """The nodes, surrogates, routes and statistics, from the top's output and each worker's.
 
@@ -27,7 +27,10 @@ def assemble(
     """
     nodes, surrogates, routes, stats = outputs[0]
     edits = {}
-    if grown:
+    if n_empty:
+        blank = np.zeros(1, nodes.dtype), surrogates[:0], routes[:0], np.zeros_like(stats[:1])
+        outputs.append(blank)
+    if len(outputs) > 1:
         ends = np.cumsum([[len(array) for array in output] for output in outputs], axis=0)
         for (own_nodes, own_surrogates, *_), before in zip(outputs[1:], ends, strict=False):
             own_nodes["first_child"] += before[0]
@@ -36,7 +39,8 @@ def assemble(
             own_surrogates["first_route"] += before[2]
         nodes, surrogates, routes, stats = map(_concatenate, zip(*outputs, strict=True))
         outputs.clear()
+    if grown:
         subtrees, edits["stand_in"] = np.concatenate(grown), np.arange(len(nodes))
         edits["stand_in"][subtrees["node"]] = ends[subtrees["worker"], 0] + subtrees["root"]
-    nodes, surrogates, routes, origin = compact(nodes, surrogates, routes, **edits)
+    nodes, surrogates, routes, origin = compact(nodes, surrogates, routes, n_empty, **edits)
     return nodes, surrogates, routes, stats.take(origin, axis=0)

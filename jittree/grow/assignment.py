@@ -81,8 +81,10 @@ def _write_test(work: Work, feature: int) -> None:
             extra = int(finding.saw_missing and work.rules.missing == LEARNED)
             node.kind, node.n_children, node.missing_branch = EACH_LEVEL, n_levels + extra, n_levels
             work.n_parts, scratch.codes[scratch.n_codes] = scratch.n_codes + extra, n_levels
+            node.first_route, node.n_routes = work.n_routes, work.n_parts
             for part in range(work.n_parts):
-                work.branch_of_part[part] = scratch.codes[part]
+                route = work.routes[work.n_routes + part]
+                route.level = work.branch_of_part[part] = scratch.codes[part]
         else:
             node.kind, node.first_route, node.n_routes = SUBSET, work.n_routes, scratch.n_codes
             scratch.holds_node = False

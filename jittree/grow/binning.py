@@ -19,7 +19,7 @@ from jittree._jit.lanes import count_true, load
 from jittree.data.survey import Survey
 from jittree.data.table import BLOCK, CONSECUTIVE, Table, gather
 from jittree.grow import crossovers
-from jittree.grow.sorting import make_sorter, sort_pairs
+from jittree.grow.sorting import make_sorter, sort_known
 from jittree.grow.state import FEATURE, MAX_BINS, Bins, Sorter
 
 _HEAVY_BINS = 8  # a value that would fill this many bins gets one to itself
@@ -68,18 +68,16 @@ def _numeric_edges(job: _Job, f: int, sorter: Sorter, capacity: int) -> int:
     uppers, values = job.bins.uppers[f], sorter.values
     lowest, highest = job.lowest[f], job.highest[f]
     gather(job.bins.columns, f, 0, job.sample, values)
-    n_known, all_whole = 0, True
+    all_whole = True
     for i in range(len(job.sample)):
-        value = values[n_known] = values[i]
-        n_known += not np.isnan(value)
-        all_whole &= not value - np.floor(value) > 0
+        all_whole &= not values[i] - np.floor(values[i]) > 0
     if all_whole and 0 <= highest - lowest <= capacity - 1 and abs(lowest) < 2.0**31:
         job.origins[f] = np.floor(lowest)
         n_bins = int(np.ceil(highest) - job.origins[f]) + 1
         if n_bins <= capacity:
             return n_bins
         job.origins[f] = np.nan
-    sort_pairs(sorter, n_known)
+    n_known = sort_known(sorter, len(job.sample))
     step, n_bins = 1, _place_edges(values[:n_known], 1, lowest, uppers, capacity)
     if n_bins > capacity and not job.can_bound:
         return 0

@@ -152,9 +152,10 @@ def bound_bins(work: Work, scratch: Scratch, feature: int) -> float:
     if work.rules.is_variance:
         _bound_variance(work, scratch, feature)
     bounds, impure, highest = work.bounds[feature], work.bins.impure[feature], -np.inf
+    for code in range(0, MAX_BINS, N_LANES):
+        store(bounds, code, -np.inf)
     for j in range(n_codes):
-        bound = bounds[j] = scratch.bounds[j] if impure[scratch.codes[j]] else -np.inf
+        code = scratch.codes[j]
+        bound = bounds[code] = scratch.bounds[j] if impure[code] else -np.inf
         highest = bound if bound > highest else highest
-    for j in range(n_codes, MAX_BINS):
-        bounds[j] = -np.inf
     return highest

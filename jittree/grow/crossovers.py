@@ -11,6 +11,9 @@ BINS_PER_FEATURE = 256
 EXACT_BIN_COST, BOUNDED_BIN_COST = 1.0, 2.5
 # Past this share of all bins to open, it pays to sort a node once for all its descendants.
 MOST_OPENED = 0.3
+# Cuts are screened among this many keys or more, given this share of the classes that the criterion
+# asks for.
+SCREENED_KEYS, SCREENED_CLASSES = 24, 1.0
 # Threads share a big node's rows in chunks of about this many.
 CHUNK_ROWS = 8192
 # A node goes to one thread once it is this share of the root, or has this few values.

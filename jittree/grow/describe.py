@@ -3,6 +3,7 @@
 import numpy as np
 
 from jittree._jit import Floats, Indices, address_of, call, helper, inlined, kernel, summing
+from jittree._jit.lanes import N_LANES
 from jittree.grow.stages import chunk_range, over_chunks
 from jittree.grow.state import (
     FRACTIONAL,
@@ -239,4 +240,4 @@ def fill_node_cases(work: Work, chunk: int, slot: int) -> None:
 
 def make_cases(capacity: int) -> Cases:
     room = (capacity,)
-    return Cases(labels=room, words=(2 * capacity,), weights=room, counts=room)
+    return Cases(labels=room, words=(2 * capacity + N_LANES,), weights=room, counts=room)

@@ -6,7 +6,7 @@ It can stop between any two nodes, so Python gets to see Ctrl-C and to enlarge a
 from typing import Any
 
 from jittree._jit import Bundle, Ints, Many, address_of, call, helper, inlined, kernel
-from jittree._jit.memory import take_ticket
+from jittree._jit.memory import add_atomically
 from jittree.criteria.arithmetic import next_random
 from jittree.grow.assignment import assign_parts
 from jittree.grow.describe import centre_on, describe
@@ -132,7 +132,8 @@ def _prefers_histograms(work: Work, size: int, depth: int) -> bool:
 @helper
 def _push_children(work: Work, depth: int) -> None:
     node, largest = work.nodes[work.node], work.largest_part
-    node.first_child = _add_leaves(work, node.n_children)
+    node.first_child = _add_leaves(work, work.n_parts)
+    work.n_empty += node.n_children - work.n_parts
     work.n_routes += node.n_routes
     for i in range(node.n_surrogates):
         work.n_routes += work.surrogates[node.first_surrogate + i].n_routes
@@ -147,7 +148,7 @@ def _push_children(work: Work, depth: int) -> None:
     for i in range(work.n_parts):
         part = largest if i == 0 else i - (i <= largest)
         frame, branch = work.stack[work.n_frames + i], work.branch_of_part[part]
-        frame.node, frame.depth, frame.side = node.first_child + branch, depth, 1 - work.side
+        frame.node, frame.depth, frame.side = node.first_child + part, depth, 1 - work.side
         frame.start, frame.size = work.part_starts[part], part_size(work, part)
         frame.seed, frame.n_sorted = next_random(work.seed + 1 + branch), work.n_sorted
         frame.slot = work.slot + (inherits and i > 0)
@@ -216,7 +217,7 @@ def _has_room(work: Work) -> bool:
 
 
 @kernel
-def grow_nodes(work: Work) -> None:
+def grow_nodes(work: Work, _: int, __: int) -> None:
     while work.n_frames and work.status == RUNNING:
         if work.budget <= 0:
             work.status = PAUSED
@@ -237,15 +238,15 @@ class Crew(Bundle):
 @kernel
 def grow_subtrees(crew: Crew, worker: int, slot: int) -> None:
     work = crew.workers[worker]
-    grow_nodes(work)
+    grow_nodes(work, 0, 0)
     while work.status == RUNNING:
         if not _has_room(work):
             work.status = NEEDS_ROOM
             break
-        ticket = take_ticket(crew.next_in_queue)
+        ticket = add_atomically(crew.next_in_queue, 1)
         if ticket >= len(crew.queue):
             return
         plant(work, crew.queue[ticket])
-        grow_nodes(work)
+        grow_nodes(work, 0, 0)
     for other in range(len(crew.workers)):  # so that nobody waits long for this one to resume
         crew.workers[other].budget = 0

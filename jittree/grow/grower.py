@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jittree._jit import Team, spread
+from jittree._jit import Team, lead, spread
 from jittree.data.survey import Survey
 from jittree.grow import crossovers
 from jittree.grow.assembly import assemble, output_of
@@ -19,7 +19,7 @@ from jittree.grow.options import Options
 from jittree.grow.quantiles import Grids
 from jittree.grow.rules import Problem, can_bound, make_rules
 from jittree.grow.state import FINDING, NEEDS_ROOM, PAUSED, POOL_FULL, RUNNING, SUBTREE, Pool, Work
-from jittree.grow.workspace import enlarge, make_scratch, make_work
+from jittree.grow.workspace import enlarge, make_scratch, make_work, refuse_huge_tree
 from jittree.tree import Tree
 
 _MAX_WAITING = 1024
@@ -31,7 +31,7 @@ class Grower:
         self, problem: Problem, found: Survey, options: Options, has_missing: bool, team: Team
     ) -> None:
         self.problem, self.options = problem, options
-        self.grids = Grids(problem.table, found, options.max_bins)
+        self.grids = Grids(problem.table, found, options.max_bins, team)
         self.has_missing = has_missing
         has_sums, bounded = not options.criterion.uses_medians, can_bound(options, problem)
         self.bins = make_bins(self.grids.table, self.grids.found, has_sums, bounded, team)
@@ -122,13 +122,14 @@ class _Growth:
         top = self.top
         plant(top, 0)
         while top.n_frames:
-            self._advance([top], partial(grow_nodes, top))
+            self._advance([top], partial(lead, self.team, grow_nodes.address, top))
             if top.status == POOL_FULL or (top.subtree_size and not top.n_frames):
                 self._empty_pool()
         outputs = [output_of(work) for work in (top, *self.workers)]
+        n_empty = sum(work.n_empty for work in (top, *self.workers))
         # Assembly copies the tree twice, so give the working memory back first.
         del top, self.top, self.workers, self.shared
-        return assemble(outputs, self.grown)
+        return assemble(outputs, self.grown, n_empty)
 
     def _advance(self, works: list[Work], step: Callable[[], None]) -> None:
         """Run a kernel for about a tenth of a second, however slow the criterion."""
@@ -143,6 +144,7 @@ class _Growth:
         for scratch in self.top.scratches:
             if scratch.sheet.failed:
                 raise self.criterion.explain_failure(scratch.sheet)
+        refuse_huge_tree([self.top, *self.workers])
         for work in works:
             if work.status == NEEDS_ROOM:
                 enlarge(work)

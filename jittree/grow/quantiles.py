@@ -5,49 +5,82 @@ The search runs unchanged on each value's bin number, and the thresholds are map
 
 import numpy as np
 
+from jittree._jit import Bundle, FloatTable, Indices, Ints, Many, Team, kernel, spread
 from jittree.data.survey import Survey
-from jittree.data.table import Table
+from jittree.data.table import Columns, Table, gather
+from jittree.grow.sorting import make_sorter, midpoint, sort_known
+from jittree.grow.state import Sorter
 from jittree.tree.layout import ABOVE, AT_MOST
 
 _ROWS_PER_BIN = 200  # in the sample that quantiles are taken from
 
 
-def _quantile_cuts(values: np.ndarray, max_bins: int) -> np.ndarray:
-    values = np.sort(values[~np.isnan(values)])
-    below = np.flatnonzero(
-        values[1:] > values[:-1]
-    )  # the last place of each value but the greatest
-    if len(below) >= max_bins:
-        wanted = np.arange(1, max_bins) * len(values) / max_bins - 1
-        below = below[np.unique(np.minimum(below.searchsorted(wanted), len(below) - 1))]
-    middle = values[below] / 2 + values[below + 1] / 2
-    return np.where(middle < values[below + 1], np.maximum(middle, values[below]), values[below])
+class _Job(Bundle):
+    columns: Columns
+    sample: Indices
+    max_bins: int
+    sorters: Many[Sorter]
+    cuts: FloatTable  # [feature], filled up with infinity
+    n_cuts: Ints
+
+
+@kernel
+def _place_cuts(job: _Job, feature: int, slot: int) -> None:
+    sorter, cuts = job.sorters[slot], job.cuts[feature]
+    gather(job.columns, feature, 0, job.sample, sorter.values)
+    values = sorter.values[: sort_known(sorter, len(job.sample))]
+    below, n_gaps = sorter.ids, 0  # the last place of each value but the greatest
+    for i in range(len(values) - 1):
+        below[n_gaps] = i
+        n_gaps += values[i] < values[i + 1]
+    n_cuts = n_passed = 0
+    for gap in range(n_gaps):
+        i = below[gap]
+        # A quantile inside a value's run is cut after it, or before it if it is the greatest.
+        n_quantiles = (
+            (i + 1) * job.max_bins // len(values) if gap + 1 < n_gaps else job.max_bins - 1
+        )
+        if n_gaps < job.max_bins or n_quantiles > n_passed:
+            cuts[n_cuts] = midpoint(values[i], values[i + 1])
+            n_cuts, n_passed = n_cuts + 1, n_quantiles
+    job.n_cuts[feature] = n_cuts
+
+
+def _sample_rows(n_rows: int, max_bins: int) -> np.ndarray:
+    n_sampled = _ROWS_PER_BIN * max(max_bins, 256)
+    if n_rows <= n_sampled:
+        return np.arange(n_rows, dtype=np.uint32)
+    return np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False).astype("u4"))
 
 
 class Grids:
-    def __init__(self, table: Table, found: Survey, max_bins: int | None) -> None:
+    def __init__(self, table: Table, found: Survey, max_bins: int | None, team: Team) -> None:
         self.table, self.found = table, found
-        self.cuts: dict[int, np.ndarray] = {}
+        self.cuts: np.ndarray | None = None
         if max_bins is None:
             return
-        sample = None
-        if table.n_rows > (n_sampled := _ROWS_PER_BIN * max(max_bins, 256)):
-            sample = np.random.default_rng(0).choice(table.n_rows, n_sampled, replace=False)
-            sample = np.sort(sample).astype(np.uint32)
-        lowest, highest = found.lowest.copy(), found.highest.copy()
-        for feature in np.flatnonzero(table.columns["n_levels"] == 0).tolist():
-            self.cuts[feature] = _quantile_cuts(table.values(feature, sample), max_bins)
-            lowest[feature], highest[feature] = 0, len(self.cuts[feature])
+        max_bins = min(max_bins, table.n_rows)
+        sample, is_numeric = _sample_rows(table.n_rows, max_bins), table.columns["n_levels"] == 0
+        self.cuts = np.full((table.n_features, 1 << (max_bins - 1).bit_length()), np.inf)
+        job = _Job(
+            columns=table.columns,
+            sample=sample,
+            max_bins=max_bins,
+            sorters=[make_sorter(len(sample)) for _ in range(team.size)],
+            cuts=self.cuts,
+            n_cuts=np.empty(table.n_features, np.int64),
+        )
+        spread(team, _place_cuts.address, job, table.n_features)
         self.table = table.on_grids(self.cuts)
-        self.found = found._replace(lowest=lowest, highest=highest)
+        self.found = found._replace(
+            lowest=np.where(is_numeric, 0.0, found.lowest),
+            highest=np.where(is_numeric, job.n_cuts, found.highest),
+        )
 
     def restore_thresholds(self, *tests: np.ndarray) -> None:
-        if not self.cuts:
+        if self.cuts is None:
             return
-        sizes = np.zeros(self.table.n_features, np.int64)
-        sizes[list(self.cuts)] = [len(cuts) for cuts in self.cuts.values()]
-        starts, cuts = sizes.cumsum() - sizes, np.concatenate(list(self.cuts.values()))
         for test in tests:
             is_cut = np.isin(test["kind"], (AT_MOST, ABOVE)) & np.isfinite(test["threshold"])
             cell = test["threshold"][is_cut].astype(np.int64)
-            test["threshold"][is_cut] = cuts[starts[test["feature"][is_cut]] + cell]
+            test["threshold"][is_cut] = self.cuts[test["feature"][is_cut], cell]

@@ -1,12 +1,13 @@
 """Makes a histogram search exact: sorts and scans the few bins that could hold a better cut.
 
-When there are fewer such features than threads, each one's bins are dealt out in pieces.
+One stage marks the entries in those bins, a stretch of rows at a time. A second sorts and scans
+them. When there are fewer such features than threads, each one's bins are dealt out in pieces.
 """
 
 import numpy as np
 
-from jittree._jit import address_of, helper, inlined, kernel, spread
-from jittree._jit.memory import prefetch
+from jittree._jit import address_of, helper, inlined, kernel, share_of, spread
+from jittree._jit.memory import lowest_bit, prefetch
 from jittree.grow.binned_search import AFTER_BIN, list_filled_bins
 from jittree.grow.describe import fill_cases
 from jittree.grow.histogram import channel_cells
@@ -26,21 +27,50 @@ def _may_win(work: Work, scratch: Scratch, feature: int, bound: float) -> bool:
     return bound == np.inf or final_score(work, scratch, feature, bound) >= work.floor
 
 
-@helper
-def _open_bins(work: Work, scratch: Scratch, feature: int, piece: int) -> int:
-    """Sort the entries of this piece's bins into the scratch keys and cases, and count them."""
-    opened, positions, n_bins, n_entries = scratch.opened, scratch.positions, 0, 0
+@kernel
+def _choose_bins(work: Work, scratch: Scratch, feature: int, piece: int, n_pieces: int) -> int:
+    """Flag one piece of the bins that may win in `scratch.opened`, and count those."""
+    bounds, n_bins, n_opened = work.bounds[feature], 0, 0
     for code in range(MAX_BINS):
-        opened[code] = 0
-    for j in range(scratch.n_codes):
-        if _may_win(work, scratch, feature, work.bounds[feature, j]):
-            opened[scratch.codes[j]] = n_bins % work.n_pieces == piece
-            n_bins += 1
+        scratch.opened[code] = 0
+        if _may_win(work, scratch, feature, bounds[code]):
+            scratch.opened[code] = n_bins % n_pieces == piece
+            n_bins, n_opened = n_bins + 1, n_opened + scratch.opened[code]
+    return n_opened
+
+
+@inlined
+def _n_words(work: Work) -> int:
+    return (work.size + 63) >> 6
+
+
+@kernel
+def _mark_entries(work: Work, task: int, slot: int) -> None:
+    scratch, index = work.scratches[slot], task // work.n_pieces
+    feature, marks = work.to_refine[index], work.marks[index]
+    _choose_bins(work, scratch, feature, 0, 1)
+    rows, codes, opened = node_rows(work), work.bins.by_column[feature], scratch.opened
+    start, stop = share_of(_n_words(work), task % work.n_pieces, work.n_pieces)
+    for word in range(start, stop):
+        bits = 0
+        for i in range(64 * word, min(64 * word + 64, len(rows))):
+            prefetch(address_of(codes) + rows[min(i + _LOOKAHEAD, len(rows) - 1)])
+            bits |= opened[codes[rows[i]]] << (i & 63)
+        marks[word] = bits
+
+
+@helper
+def _open_bins(work: Work, scratch: Scratch, index: int, piece: int) -> int:
+    """Sort the entries of this piece's bins into the scratch keys and cases, and count them."""
+    feature, positions, n_entries = work.to_refine[index], scratch.positions, 0
     rows, codes = node_rows(work), work.bins.by_column[feature]
-    for i in range(len(rows) if n_bins > piece else 0):
-        prefetch(address_of(codes) + rows[min(i + _LOOKAHEAD, len(rows) - 1)])
-        positions[n_entries] = i
-        n_entries += opened[codes[rows[i]]]
+    has_bins = _choose_bins(work, scratch, feature, piece, work.n_pieces) > 0
+    for word in range(_n_words(work) if has_bins else 0):
+        bits = work.marks[index, word]
+        while bits:
+            position = positions[n_entries] = 64 * word + lowest_bit(bits)
+            n_entries += work.n_pieces == 1 or scratch.opened[codes[rows[position]]] != 0
+            bits &= bits - 1
     for i in range(n_entries):
         scratch.rows[i] = rows[positions[i]]
     fill_cases(work, scratch.cases, 0, n_entries, positions)
@@ -50,13 +80,14 @@ def _open_bins(work: Work, scratch: Scratch, feature: int, piece: int) -> int:
 
 @kernel
 def _refine_piece(work: Work, task: int, slot: int) -> None:
-    scratch, feature = work.scratches[slot], work.to_refine[task // work.n_pieces]
+    scratch, index = work.scratches[slot], task // work.n_pieces
+    feature = work.to_refine[index]
     finding, inside = work.findings[feature], work.refinements[task]
     scratch.holds_node = False
     list_filled_bins(work, scratch, feature)
     begin_feature(work, scratch, feature)
     codes, start = scratch.codes[: scratch.n_codes], 0
-    values = scratch.sorter.values[: _open_bins(work, scratch, feature, task % work.n_pieces)]
+    values = scratch.sorter.values[: _open_bins(work, scratch, index, task % work.n_pieces)]
     for j in range(len(codes)):
         if scratch.opened[codes[j]]:
             stop, upper = start, work.bins.uppers[feature, codes[j]]
@@ -118,12 +149,12 @@ def refine(work: Work, start: int, stop: int, best: float) -> int:
     most = work.rules.most_opened * MAX_BINS * len(work.drawn)
     if work.rules.keeps_sorted and n_features * MAX_BINS > most:
         for i in range(n_features):
-            feature = work.to_refine[i]
-            for j in range(MAX_BINS):
-                n_opened += _may_win(work, scratch, feature, work.bounds[feature, j])
+            n_opened += _choose_bins(work, scratch, work.to_refine[i], 0, 1)
         if n_opened > most:
             return 0
     if n_features:
+        work.n_pieces = min(work.n_chunks, team.size)
+        spread(team, address_of(_mark_entries), address_of(work), n_features * work.n_pieces)
         work.n_pieces = (team.size - 1) // n_features + 1
         spread(team, address_of(_refine_piece), address_of(work), n_features * work.n_pieces)
     for index in range(n_features):

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from jittree._jit import Kernel
-from jittree.criteria import Entropy, GainRatio, SquaredError
+from jittree.criteria import Criterion, Entropy, GainRatio, SquaredError
+from jittree.criteria.pooling import estimate_kernel, term_kernel
 from jittree.data.table import Table
 from jittree.grow import crossovers
 from jittree.grow.c45_rules import C45_EPSILON
@@ -95,9 +96,10 @@ def _kernels(options: Options, problem: Problem) -> dict[str, Any]:
     weighs_gain = options.threshold_penalty or options.above_average_gain
     cuts_by_gain = options.threshold_penalty and isinstance(criterion, Entropy | GainRatio)
     measure = measure_medians if criterion.uses_medians else row_losses and measure_losses
+    cut_criterion = Entropy() if cuts_by_gain else criterion
     kernels = {
         "score": criterion.scorer(problem.n_classes),
-        "score_cuts": (Entropy() if cuts_by_gain else criterion).scorer(problem.n_classes),
+        "score_cuts": cut_criterion.scorer(problem.n_classes),
         "bound": criterion.bounder() if problem.n_classes > 2 else None,
         "finish": criterion.finisher(),
         "entropy": Entropy().scorer(problem.n_classes) if weighs_gain else None,
@@ -107,7 +109,20 @@ def _kernels(options: Options, problem: Problem) -> dict[str, Any]:
         "find_surrogates": find_surrogates if options.missing == "surrogate" else None,
     }
     addresses = {name: _address(kernel) for name, kernel in kernels.items()}
-    return addresses | {"cut_margin": C45_EPSILON if cuts_by_gain else 0.0}
+    margin = {"cut_margin": C45_EPSILON if cuts_by_gain else 0.0}
+    return addresses | margin | _screening(cut_criterion, problem.n_classes)
+
+
+def _screening(criterion: Criterion, n_classes: int) -> dict[str, Any]:
+    pooling = criterion.pooling()
+    if pooling is None or n_classes < pooling.least_classes * crossovers.SCREENED_CLASSES:
+        return {}
+    return {
+        "terms": term_kernel(pooling.term).address,
+        "estimate": estimate_kernel(type(criterion).formula, pooling.impurity).address,
+        "screened_keys": crossovers.SCREENED_KEYS,
+        "screened_classes": pooling.least_classes * crossovers.SCREENED_CLASSES,
+    }
 
 
 def _limits(

@@ -3,6 +3,7 @@
 from jittree._jit import Floats, Ints, helper, inlined, kernel
 from jittree._jit.lanes import N_LANES, floor, load, store
 from jittree.grow.scan import begin_feature, end_feature, judge, judge_missingness, price
+from jittree.grow.screening import screen_cuts
 from jittree.grow.sorting import count_known, position_of, rank_of
 from jittree.grow.state import (
     N_CANDIDATES,
@@ -13,6 +14,8 @@ from jittree.grow.state import (
     Work,
     node_keys,
 )
+
+_SHEET_CELLS = 1 << 15  # to fill at a time, so that they stay in cache
 
 
 @inlined
@@ -74,28 +77,46 @@ def _unpack(work: Work, scratch: Scratch, n_cuts: int) -> None:
             store(left[c], j, count)
 
 
-@helper
+@kernel
 def _sum_to_cuts(work: Work, scratch: Scratch, cases: Cases, keys: Ints, n_cuts: int) -> None:
-    """Fill the sheet channel by channel, where the channels do not fit in two words."""
+    """Fill the sheet where the channels do not fit in two words.
+
+    A store fills the next eight columns, so most cuts write only the channels that they change.
+    """
     running, left, done = scratch.running, scratch.sheet.left, 0
     for j in range(n_cuts + 1):
         stop = scratch.places[j] + 1 if j < n_cuts else len(keys) - 1
         add_cases(work, cases, keys[done:stop], running)
+        writes_all = j % N_LANES == 0 or stop - done >= work.width or work.rules.regression
+        for c in range(0 if writes_all else work.width, work.n_channels):
+            store(left[c], j, running[c])
+        for i in range(stop if writes_all else done, stop):
+            c = cases.labels[position_of(keys[i])]
+            store(left[c], j, running[c])
         done = stop
-        for c in range(work.n_channels):
-            left[c, j] = running[c]
 
 
-@kernel
-def scan_keys(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origin: int) -> None:
-    """Judge every cut among known keys. The cut after key i has place `origin + i`."""
+@inlined
+def _clear_running(work: Work, scratch: Scratch) -> None:
+    for c in range(work.n_channels):
+        scratch.running[c] = 0.0
+
+
+@inlined
+def _block_size(work: Work) -> int:
+    return max(min(_SHEET_CELLS // work.n_channels, N_CANDIDATES) & -N_LANES, N_LANES)
+
+
+@helper
+def _scan_all(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origin: int) -> None:
     skips = work.rules.convex and not (work.rules.regression or scratch.sheet.limited)
     low = high = 0.0
+    size = N_CANDIDATES
     if work.packing == NO_PACKING:
-        for c in range(work.n_channels):
-            scratch.running[c] = 0.0
-    for first in range(0, len(keys) - 1, N_CANDIDATES):
-        block = keys[first : first + N_CANDIDATES + 1]
+        size = _block_size(work)
+        _clear_running(work, scratch)
+    for first in range(0, len(keys) - 1, size):
+        block = keys[first : first + size + 1]
         if skips:
             n_cuts, low, high = _list_cuts(scratch, cases, block, low, high, True)
         else:
@@ -105,6 +126,41 @@ def scan_keys(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origin: in
         elif work.packing == NO_PACKING:
             _sum_to_cuts(work, scratch, cases, block, n_cuts)
         judge(work, scratch, 0, n_cuts, origin + first)
+
+
+@helper
+def _scan_screened(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origin: int) -> None:
+    for side in range(scratch.n_sides):
+        kept = scratch.rows[: screen_cuts(work, scratch, cases, keys, side)]
+        n_admitted, done = scratch.n_admitted, 0
+        _clear_running(work, scratch)
+        for first in range(0, len(kept), N_CANDIDATES):
+            cuts = kept[first : first + N_CANDIDATES]
+            for j in range(len(cuts)):
+                scratch.places[j] = cuts[j] - done
+            stop = cuts[len(cuts) - 1] + 1
+            _sum_to_cuts(work, scratch, cases, keys[done : stop + 1], len(cuts))
+            judge(work, scratch, 0, len(cuts), origin + done)
+            done = stop
+        scratch.n_admitted = n_admitted
+
+
+@inlined
+def _is_worth_screening(work: Work, keys: Ints) -> bool:
+    """Screening costs the same for each key, and scoring in full for each cut and class."""
+    if work.rules.estimate == 0 or len(keys) < work.rules.screened_keys:
+        return False
+    n_values = min(rank_of(keys[len(keys) - 1]) - rank_of(keys[0]) + 1, len(keys))
+    return n_values * work.width >= len(keys) * work.rules.screened_classes
+
+
+@kernel
+def scan_keys(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origin: int) -> None:
+    """Judge every cut among known keys. The cut after key i has place `origin + i`."""
+    if _is_worth_screening(work, keys):
+        _scan_screened(work, scratch, cases, keys, origin)
+    else:
+        _scan_all(work, scratch, cases, keys, origin)
 
 
 @inlined

@@ -95,6 +95,17 @@ def sort_pairs(sorter: Sorter, n: int) -> None:
             values[j], ids[j] = value, moved
 
 
+@inlined
+def sort_known(sorter: Sorter, n: int) -> int:
+    """Keep the known ones of the first n values, in order, and count them."""
+    values, n_known = sorter.values, 0
+    for i in range(n):
+        value = values[n_known] = values[i]
+        n_known += not np.isnan(value)
+    sort_pairs(sorter, n_known)
+    return n_known
+
+
 @kernel
 def read_values(bins: Bins, feature: int, rows: Indices, out: Floats) -> None:
     """As `gather`, but from the compact codes where they say as much."""

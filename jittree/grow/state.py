@@ -47,6 +47,8 @@ class Rules(Bundle):
     measure: int  # a regression node's impurity, where that is not its variance
     row_losses: int
     price: int  # scores candidates from the rows, for absolute error
+    terms: int  # these two screen cuts, by the pooled form of the impurity
+    estimate: int
     find_surrogates: int
     # The criterion.
     bounds_by_simplex: bool
@@ -79,6 +81,8 @@ class Rules(Bundle):
     # See `crossovers`.
     chunk_rows: int
     most_opened: float
+    screened_keys: int
+    screened_classes: float
     # Limits.
     max_depth: int
     min_split_rows: float
@@ -173,6 +177,7 @@ class Scratch(Bundle):
     """One thread's memory for searching one feature."""
 
     sheet: Sheet
+    screen: Sheet
     sorter: Sorter
     cases: Cases  # of the entries in opened bins
     medians: Medians
@@ -215,6 +220,7 @@ FINDING = np.dtype(
         ("gain", "f8"),  # information gain, less any penalty; only under C4.5's rules
         ("place", "i8"),
         ("next_place", "i8"),  # of the value after a surrogate's cut
+        ("placed", "f8"),  # the weight that both a surrogate and the split can place
         ("side", "i8"),  # 1 if missing values go left
         ("saw_missing", "i8"),
         ("low", "f8"),  # the values on either side of a numeric cut
@@ -293,6 +299,7 @@ class Work(Bundle):
     surrogates: Surrogates
     routes: Routes
     n_nodes: int
+    n_empty: int  # branches that no entry took. They get their leaves at assembly
     n_surrogates: int
     n_routes: int
 
@@ -335,6 +342,7 @@ class Work(Bundle):
     findings: Annotated[np.ndarray, span_of(FINDING)]
     bounds: FloatTable  # [feature, code]
     to_refine: Ints
+    marks: IntTable  # [place in `to_refine`]: a bit for each entry, set if its bin is opened
     refinements: Annotated[np.ndarray, span_of(FINDING)]  # one for each piece of each feature
     floor: float  # the score that a bin must be able to reach to be opened
     least_gain: float  # that C4.5 lets compete

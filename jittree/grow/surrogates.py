@@ -4,12 +4,12 @@ A surrogate's agreement is the weight that it sends the split's way, over the we
 can place. It must beat sending everything to the heavier side.
 """
 
-from typing import Any
-
 import numpy as np
 
-from jittree._jit import address_of, helper, inlined, kernel
+from jittree._jit import Floats, address_of, helper, inlined, kernel
+from jittree._jit.lanes import N_LANES, first_true, load
 from jittree._jit.memory import add_four
+from jittree.data.survey import extent
 from jittree.grow.assignment import count_chunk, threshold_after, threshold_between, total_parts
 from jittree.grow.search import sort_up_to
 from jittree.grow.sorting import (
@@ -17,11 +17,11 @@ from jittree.grow.sorting import (
     is_constant,
     position_of,
     rank_of,
-    read_values,
     sort_node,
 )
 from jittree.grow.stages import chunk_range, feature_range, over_chunks, over_features
 from jittree.grow.state import (
+    MAX_BINS,
     MAX_SURROGATES,
     NO_FEATURE,
     Scratch,
@@ -31,11 +31,12 @@ from jittree.grow.state import (
     node_rows,
     node_weights,
 )
-from jittree.tree.layout import ABOVE, AT_MOST, SUBSET, UNKNOWN, branch_of
+from jittree.tree.layout import ABOVE, AT_MOST, SUBSET, UNKNOWN, Routes, ask_surrogates
 
 _UNPLACED = 2  # the part of an entry that the split cannot place
 _MIN_ROWS = 2  # on each side of a numeric surrogate
-_ROUNDING = 1e-10
+_ROUNDING, _TIED_PULL = 1e-10, 1e-13  # shares of the node's weight
+_COPIES = 4
 
 
 @inlined
@@ -53,88 +54,131 @@ def _fill_pulls(work: Work, chunk: int, slot: int) -> None:
         pulls[i] = (weights[i] if weighted else 1.0) * ((part == 0) - (part == 1))
 
 
-@inlined
-def _note_value(
-    scratch: Scratch, n_values: int, place: int, sums: tuple[float, float, float]
-) -> None:
-    cases = scratch.cases
-    cases.words[n_values], cases.weights[n_values], cases.counts[n_values] = sums
-    scratch.positions[n_values] = place
+@helper
+def _pulls_by_code(work: Work, scratch: Scratch, feature: int) -> tuple[int, float]:
+    pulls, rows, codes = work.cases.weights, node_rows(work), work.bins.by_column[feature]
+    cells, n_bins = scratch.groups, work.bins.features[feature].n_bins
+    # Few codes get several copies, so that a run of one code does not wait on one sum.
+    n_copies = _COPIES if _COPIES * (n_bins + 1) <= min(MAX_BINS, len(rows) // 8) else 1
+    for i in range(4 * (n_bins + 1) * n_copies):
+        cells[i] = 0.0
+    for i in range(len(rows)):
+        own, cell = pulls[i], codes[rows[i]] + (i & n_copies - 1) * (n_bins + 1)
+        add_four(cells, 4 * cell, (own, abs(own), 1.0 * (own != 0.0), 1.0))
+    for copy in range(1, n_copies):
+        for i in range(4 * n_bins):
+            cells[i] += cells[4 * (n_bins + 1) * copy + i]
+    n_values, pull, weight = 0, 0.0, 0.0
+    for code in range(n_bins):
+        pull, weight = pull + cells[4 * code], weight + cells[4 * code + 1]
+        scratch.cases.words[n_values], scratch.positions[n_values] = pull, code
+        n_values += cells[4 * code + 3] > 0.0
+    return n_values, weight
+
+
+@helper
+def _pulls_by_key(work: Work, scratch: Scratch, feature: int) -> tuple[int, float]:
+    pulls, keys = work.cases.weights, node_keys(work, feature)
+    if is_constant(keys):
+        return 0, 0.0
+    sums, places, n_known = scratch.cases.words, scratch.positions, count_known(keys)
+    n_values, pull, weight, rank = 0, 0.0, 0.0, rank_of(keys[0])
+    for i in range(n_known):
+        key = keys[i]
+        own = pulls[position_of(key)]
+        n_values, rank = n_values + (rank_of(key) != rank), rank_of(key)
+        pull, weight = pull + own, weight + abs(own)
+        sums[n_values], places[n_values] = pull, i
+    return n_values + 1, weight
 
 
 @kernel
 def _sum_by_value(work: Work, scratch: Scratch, feature: int) -> int:
-    """Running sums of pull, weight and placed rows up to each known value. Returns their number.
+    """Put the net pull up to each known value in `scratch.cases.words`, and count the values.
 
-    They go in the scratch cases' words, weights and counts. A value's place, in `positions`, is its
-    code if the feature is read from its codes, and otherwise its last key.
+    A value's place, in `positions`, is its code if the feature is read from its codes, and
+    otherwise its last key. The finding's `placed` is filled in too.
     """
-    pulls, n_values = work.cases.weights, 0
-    pull = weight = count = 0.0
     if _reads_codes(work, feature):
-        rows, codes, cells = node_rows(work), work.bins.by_column[feature], scratch.groups
-        n_bins = work.bins.features[feature].n_bins
-        for i in range(4 * (n_bins + 1)):
-            cells[i] = 0.0
-        for i in range(len(rows)):
-            own = pulls[i]
-            add_four(cells, 4 * codes[rows[i]], (own, abs(own), 1.0 * (own != 0.0), 1.0))
-        for code in range(n_bins):
-            cell = cells[4 * code :]
-            pull, weight, count = pull + cell[0], weight + cell[1], count + cell[2]
-            _note_value(scratch, n_values, code, (pull, weight, count))
-            n_values += cell[3] > 0.0
-        return n_values
-    keys = node_keys(work, feature)
-    if is_constant(keys):
-        return 0
-    keys = keys[: count_known(keys)]
-    for i in range(len(keys)):
-        own = pulls[position_of(keys[i])]
-        pull, weight, count = pull + own, weight + abs(own), count + (own != 0.0)
-        _note_value(scratch, n_values, i, (pull, weight, count))
-        n_values += rank_of(keys[min(i + 1, len(keys) - 1)]) != rank_of(keys[i])
-    return n_values + (len(keys) > 0)
+        n_values, weight = _pulls_by_code(work, scratch, feature)
+    else:
+        n_values, weight = _pulls_by_key(work, scratch, feature)
+    work.findings[feature].placed = weight
+    return n_values
+
+
+@kernel
+def _count_placed(work: Work, scratch: Scratch, feature: int, value: int) -> int:
+    """How many entries with this value the split placed, counting no further than needed."""
+    place = scratch.positions[value]
+    if _reads_codes(work, feature):
+        return int(scratch.groups[4 * place + 2])
+    keys, n_placed = node_keys(work, feature), 0
+    i = scratch.positions[value - 1] + 1 if value else 0
+    while i <= place and n_placed < _MIN_ROWS:
+        n_placed, i = n_placed + (work.cases.weights[position_of(keys[i])] != 0.0), i + 1
+    return n_placed
+
+
+@inlined
+def _first_near(pulls: Floats, wanted: float, noise: float) -> int:
+    j = 0
+    while first_true(abs(load(pulls, j) - wanted) <= noise) >= N_LANES:
+        j += N_LANES
+    return j + first_true(abs(load(pulls, j) - wanted) <= noise)
 
 
 @helper
-def _mimic_with_cut(work: Work, scratch: Scratch, n_values: int, finding: Any) -> None:
+def _mimic_with_cut(work: Work, scratch: Scratch, feature: int, n_values: int) -> None:
     """The rows below a cut agree by their net pull, and those above by the opposite of theirs."""
-    pulls, counts, last = scratch.cases.words, scratch.cases.counts, n_values - 1
-    most, least, at_most, at_least, noise = -np.inf, np.inf, 0, 0, _ROUNDING * work.weight
-    for j in range(last):
-        is_cut = _MIN_ROWS <= counts[j] <= counts[last] - _MIN_ROWS
-        if is_cut & (pulls[j] > most + noise):
-            most, at_most = pulls[j], j
-        if is_cut & (pulls[j] < least - noise):
-            least, at_least = pulls[j], j
-    pull, weight = pulls[last], scratch.cases.weights[last]
+    first, stop, n_below, n_above = -1, n_values, 0, 0
+    while n_below < _MIN_ROWS and first + 1 < stop:
+        first += 1
+        n_below += _count_placed(work, scratch, feature, first)
+    while n_above < _MIN_ROWS and first < stop:
+        stop -= 1
+        n_above += _count_placed(work, scratch, feature, stop)
+    if first >= stop:
+        return
+    pulls, finding, noise = scratch.cases.words, work.findings[feature], _ROUNDING * work.weight
+    least, most, _ = extent(pulls[first:stop])
+    pull, weight = pulls[n_values - 1], finding.placed
     same_way, other_way = (weight - pull) / 2 + most, (weight + pull) / 2 - least
-    is_tied = abs(same_way - other_way) <= noise
-    finding.side = at_least < at_most if is_tied else other_way > same_way
-    finding.score, cut = max(same_way, other_way), at_least if finding.side else at_most
-    finding.place, finding.next_place = scratch.positions[cut], scratch.positions[cut + 1]
+    finding.score = max(same_way, other_way)
+    if finding.score > max(work.part_weights[0], work.part_weights[1]):
+        at_most = _first_near(pulls[first:], most, noise)
+        at_least = _first_near(pulls[first:], least, noise)
+        is_tied = abs(same_way - other_way) <= noise
+        finding.side = at_least < at_most if is_tied else other_way > same_way
+        cut = first + (at_least if finding.side else at_most)
+        finding.place, finding.next_place = scratch.positions[cut], scratch.positions[cut + 1]
+
+
+@inlined
+def _level_pull(scratch: Scratch, value: int) -> float:
+    return scratch.cases.words[value] - (scratch.cases.words[value - 1] if value else 0.0)
+
+
+@inlined
+def _mimic_with_levels(work: Work, scratch: Scratch, feature: int, n_values: int) -> None:
+    """Each level goes the way of most of its weight."""
+    finding, lead = work.findings[feature], 0.0
+    for value in range(n_values):
+        lead += abs(_level_pull(scratch, value))
+    finding.score = (finding.placed + lead) / 2
 
 
 @helper
-def _mimic_with_levels(
-    work: Work, scratch: Scratch, feature: int, n_values: int, first_route: int
-) -> int:
-    """Each level goes the way of most of its weight. Writes routes unless `first_route` is -1."""
-    cases, heavier = scratch.cases, work.nodes[work.node].missing_branch
-    agreeing = pull_before = weight_before = count_before = 0.0
-    n_routes = 0
-    for j in range(n_values):
-        pull, weight = cases.words[j] - pull_before, cases.weights[j] - weight_before
-        agreeing += (weight + abs(pull)) / 2
-        if first_route >= 0 and cases.counts[j] > count_before:
-            route, place = work.routes[first_route + n_routes], scratch.positions[j]
-            by_code = _reads_codes(work, feature)
+def _route_levels(work: Work, scratch: Scratch, feature: int, routes: Routes) -> int:
+    """Write a route for each level that the split placed, and count them."""
+    heavier, n_routes = work.nodes[work.node].missing_branch, 0
+    for value in range(_sum_by_value(work, scratch, feature)):
+        if _count_placed(work, scratch, feature, value):
+            route, place = routes[n_routes], scratch.positions[value]
+            pull, by_code = _level_pull(scratch, value), _reads_codes(work, feature)
             route.level = place if by_code else rank_of(node_keys(work, feature)[place])
-            route.branch = heavier if abs(pull) <= _ROUNDING * weight else int(pull < 0)
+            route.branch = heavier if abs(pull) <= _TIED_PULL * work.weight else int(pull < 0)
             n_routes += 1
-        pull_before, weight_before, count_before = cases.words[j], cases.weights[j], cases.counts[j]
-    work.findings[feature].score = agreeing
     return n_routes
 
 
@@ -149,9 +193,9 @@ def _mimic_features(work: Work, task: int, slot: int) -> None:
             sort_node(work, scratch, feature)
         n_values = _sum_by_value(work, scratch, feature)
         if n_values > 1 and work.bins.columns[feature].n_levels:
-            _mimic_with_levels(work, scratch, feature, n_values, -1)
+            _mimic_with_levels(work, scratch, feature, n_values)
         elif n_values > 1:
-            _mimic_with_cut(work, scratch, n_values, work.findings[feature])
+            _mimic_with_cut(work, scratch, feature, n_values)
 
 
 @helper
@@ -171,9 +215,8 @@ def _keep_best(work: Work, scratch: Scratch) -> None:
         )
         test.feature, test.agreement, test.first_route = feature, best / placed, next_route
         if work.bins.columns[feature].n_levels:
-            n_values = _sum_by_value(work, scratch, feature)
             test.kind, test.threshold = SUBSET, 0.0
-            test.n_routes = _mimic_with_levels(work, scratch, feature, n_values, next_route)
+            test.n_routes = _route_levels(work, scratch, feature, work.routes[next_route:])
         else:
             test.kind, test.n_routes = ABOVE if finding.side else AT_MOST, 0
             if _reads_codes(work, feature):
@@ -191,15 +234,11 @@ def _keep_best(work: Work, scratch: Scratch) -> None:
 
 @kernel
 def _place_chunk(work: Work, chunk: int, slot: int) -> None:
-    node, rows, value = work.nodes[work.node], node_rows(work), work.scratches[slot].bounds
+    node, rows, columns = work.nodes[work.node], node_rows(work), work.bins.columns
     start, stop = chunk_range(work, chunk)
     for i in range(start, stop):
         if work.parts[i] == _UNPLACED:
-            branch, n_tried = UNKNOWN, 0
-            while branch == UNKNOWN and n_tried < node.n_surrogates:
-                test = work.surrogates[node.first_surrogate + n_tried]
-                read_values(work.bins, test.feature, rows[i : i + 1], value)
-                branch, n_tried = branch_of(test, work.routes, value[0]), n_tried + 1
+            branch = ask_surrogates(node, work.surrogates, work.routes, columns, 0, rows[i:])
             work.parts[i] = node.missing_branch if branch == UNKNOWN else branch
     count_chunk(work, chunk, slot)
 

@@ -11,6 +11,7 @@ from jittree.criteria.sheet import Sheet
 from jittree.grow import crossovers
 from jittree.grow.describe import make_cases, partials_width
 from jittree.grow.histogram import histogram_depth
+from jittree.grow.screening import make_screen
 from jittree.grow.sorting import make_sorter
 from jittree.grow.state import (
     FRAME,
@@ -28,6 +29,7 @@ from jittree.grow.state import (
 from jittree.tree.layout import NODE, ROUTE, SURROGATE
 
 MAX_CELLS = 1 << 29  # of a tree's nodes times the numbers that each holds
+_NODE_CELLS = 8  # about what a node takes beside its statistics
 _FIRST_CELLS = 1 << 22
 # A histogram this small is counted in pieces of the rows, as its features may be too few to share.
 _DIVIDED_CELLS, _MAX_PIECES = 1 << 15, 16
@@ -73,6 +75,7 @@ def make_scratch(
     )
     return Scratch(
         sheet=sheet,
+        screen=make_screen(rules.n_classes, settings) if rules.estimate else 0,
         places=(SHEET_COLUMNS,),
         base=channels,
         running=channels,
@@ -117,7 +120,9 @@ def make_work(
     n_slots = min(max(_HISTOGRAM_CELLS // n_cells, 2), capacity.bit_length()) if n_cells else 0
     n_pieces = _MAX_PIECES if capacity == n_rows and n_cells <= _DIVIDED_CELLS else 0
     max_branches = max_groups if rules.shape == MULTIWAY else 2
-    n_nodes = min(2 * n_rows, 2 << min(rules.max_depth, 32), _FIRST_CELLS // (n_stats + 8))
+    n_nodes = min(
+        2 * n_rows, 2 << min(rules.max_depth, 32), _FIRST_CELLS // (n_stats + _NODE_CELLS)
+    )
     n_nodes += 2 * max_branches
     parts = (max_branches + 1,)
     return Work(
@@ -145,6 +150,7 @@ def make_work(
         bounds=(n_features if n_cells else 0, MAX_BINS),
         refinements=(n_features + 4 * team.size if n_cells else 0,),
         to_refine=(n_features,),
+        marks=(n_features if n_cells else 0, capacity // 64 + 1),
         branch_of_part=parts,
         part_of_branch=parts,
         part_of_code=(MAX_BINS,),
@@ -166,13 +172,17 @@ def _longer(array: np.ndarray, n_used: int) -> np.ndarray:
     return longer
 
 
-def enlarge(work: Work) -> None:
-    """Double whatever the next split could overflow. No child has more entries than its parent."""
-    if work.n_nodes * (work.stats.shape[1] + 8) > MAX_CELLS:
+def refuse_huge_tree(works: list[Work]) -> None:
+    most = MAX_CELLS // (works[0].stats.shape[1] + _NODE_CELLS)
+    if sum(work.n_nodes + work.n_empty for work in works) > most:
         raise ValueError(
-            f"The tree passed {work.n_nodes:,} nodes, which is the limit for this many classes. "
+            f"The tree would pass {most:,} nodes, which is the limit for this many classes. "
             "Set max_depth or min_samples_leaf, or drop columns with very many levels."
         )
+
+
+def enlarge(work: Work) -> None:
+    """Double whatever the next split could overflow. No child has more entries than its parent."""
     needs = {
         "nodes": (work.n_nodes, work.max_branches),
         "stats": (work.n_nodes, work.max_branches),

@@ -141,7 +141,7 @@ class Tree:
             raise ValueError(f"The mask must have one entry for each of {self.node_count} nodes.")
         return self.rearranged(cut=make_leaf.view(np.uint8))
 
-    def rearranged(self, **edits: np.ndarray) -> "Tree":
+    def rearranged(self, **edits: Any) -> "Tree":
         nodes, surrogates, routes, origin = compact(
             self.nodes, self.surrogates, self.routes, **edits
         )

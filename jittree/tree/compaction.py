@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 
 from jittree._jit import Bundle, Bytes, Ints, inlined, kernel
-from jittree.tree.layout import NODE, ROUTE, SURROGATE, Nodes, Routes, Surrogates, make_leaf
+from jittree.tree.layout import (
+    EACH_LEVEL,
+    NODE,
+    ROUTE,
+    SURROGATE,
+    Nodes,
+    Routes,
+    Surrogates,
+    make_leaf,
+)
 
 
 class _Job(Bundle):
@@ -31,6 +40,19 @@ def _move_routes(job: _Job, test: Any) -> None:
     job.n_routes += test.n_routes
 
 
+@inlined
+def _list_children(job: _Job, node: Any) -> None:
+    """A multiway node fresh from growth has children only for the levels in its routes."""
+    origin = job.origin[job.n_nodes :]
+    is_sparse = node.kind == EACH_LEVEL and node.n_routes > 0
+    for b in range(node.n_children):
+        origin[b] = len(job.old_nodes) - 1 if is_sparse else node.first_child + b
+    if is_sparse:
+        for i in range(node.n_routes):
+            origin[job.old_routes[node.first_route + i].level] = node.first_child + i
+        node.n_routes = 0
+
+
 @kernel
 def _compact(job: _Job) -> None:
     job.origin[0], job.n_nodes, new = 0, 1, 0
@@ -44,8 +66,7 @@ def _compact(job: _Job) -> None:
         if node.n_children == 0 or (len(job.cut) and job.cut[old]):
             make_leaf(node)
             continue
-        for b in range(node.n_children):
-            job.origin[job.n_nodes + b] = node.first_child + b
+        _list_children(job, node)
         node.first_child = job.n_nodes
         job.n_nodes += node.n_children
         _move_routes(job, node)
@@ -57,20 +78,21 @@ def _compact(job: _Job) -> None:
 
 
 def compact(
-    nodes: np.ndarray, surrogates: np.ndarray, routes: np.ndarray, **edits: np.ndarray
+    nodes: np.ndarray, surrogates: np.ndarray, routes: np.ndarray, n_empty: int = 0, **edits: Any
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """New nodes, surrogates and routes, and each new node's old number.
 
-    The edits are `cut` and `stand_in`.
+    The edits are `cut` and `stand_in`. Branches with no child yet, `n_empty` in all, get a copy of
+    the last node.
     """
     job = _Job(
         old_nodes=nodes,
         old_surrogates=surrogates,
         old_routes=routes,
-        nodes=np.empty(len(nodes), NODE),
+        nodes=np.empty(len(nodes) + n_empty, NODE),
         surrogates=np.empty(len(surrogates), SURROGATE),
         routes=np.empty(len(routes), ROUTE),
-        origin=np.empty(len(nodes), np.int64),
+        origin=np.empty(len(nodes) + n_empty, np.int64),
         **edits,
     )
     _compact(job)

@@ -4,13 +4,22 @@ A node's entries are one stretch of `rows`. Dividing them rearranges that stretc
 shared among the branches. Then the children go in free memory, and the node keeps its own.
 """
 
+from typing import Any
+
 import numpy as np
 
-from jittree._jit import Bundle, Floats, Indices, Ints, Team, helper, inlined, kernel
-from jittree.data.survey import survey
+from jittree._jit import Bundle, Floats, Indices, Ints, helper, inlined, kernel
 from jittree.data.table import Columns, gather
 from jittree.tree.arrays import Tree
-from jittree.tree.layout import AT_MOST, UNKNOWN, Nodes, Routes, Surrogates, branch_of
+from jittree.tree.layout import (
+    AT_MOST,
+    UNKNOWN,
+    Nodes,
+    Routes,
+    Surrogates,
+    ask_surrogates,
+    branch_of,
+)
 from jittree.tree.routing import Sample
 
 _LEAST_SHARE = 1e-6  # J48 sends no part of a row down a branch that would get less
@@ -52,7 +61,8 @@ class Descent(Bundle):
 def make_descent(tree: Tree, nodes: np.ndarray, sample: Sample) -> Descent:
     """A descent with the sample's rows at the root of `nodes`, the tree's own or a copy."""
     n_rows, n_branches = len(sample.rows), int(tree.n_children.max()) + 1
-    shares_rows = tree.missing == "fractional" and _may_lack_values(tree, sample)
+    # A level that a subset test does not list counts as missing too.
+    shares_rows = tree.missing == "fractional" and (sample.has_missing or len(tree.routes) > 0)
     rows, shares = np.empty(3 * n_rows, np.uint32), np.empty(3 * n_rows * shares_rows)
     rows[:n_rows], shares[:n_rows] = sample.rows, 1.0
     starts, sizes, tops = np.zeros((3, len(nodes)), np.int64)
@@ -77,20 +87,10 @@ def make_descent(tree: Tree, nodes: np.ndarray, sample: Sample) -> Descent:
     )
 
 
-def _may_lack_values(tree: Tree, sample: Sample) -> bool:
-    """A level that a subset test does not list counts as missing too."""
-    return len(tree.routes) > 0 or bool(survey(sample.table, Team(size=1)).has_missing.any())
-
-
-@helper
-def _settle(descent: Descent, index: int, row: Indices) -> int:
-    """The branch for a row that the node's own test cannot place."""
-    node, branch, value = descent.nodes[index], UNKNOWN, descent.known
-    for i in range(node.n_surrogates):
-        if branch == UNKNOWN:
-            test = descent.surrogates[node.first_surrogate + i]
-            gather(descent.columns, test.feature, 0, row, value)
-            branch = branch_of(test, descent.routes, value[0])
+@inlined
+def _settle(descent: Descent, node: Any, rows: Indices) -> int:
+    """The branch for the first of these rows, which the node's own test cannot place."""
+    branch = ask_surrogates(node, descent.surrogates, descent.routes, descent.columns, 0, rows)
     return node.missing_branch if branch == UNKNOWN and not descent.shares_rows else branch
 
 
@@ -118,9 +118,7 @@ def _count_branches(descent: Descent, index: int, rows: Indices) -> int:
             return 0
     for i in range(len(rows)):
         branch = branch_of(node, descent.routes, values[i])
-        branch = branches[i] = (
-            _settle(descent, index, rows[i : i + 1]) if branch == UNKNOWN else branch
-        )
+        branch = branches[i] = _settle(descent, node, rows[i:]) if branch == UNKNOWN else branch
         if branch == UNKNOWN:
             n_shared += 1
         else:

@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from jittree._jit import inlined, span_of
+from jittree._jit import Indices, helper, inlined, span_of
+from jittree._jit.lanes import floats_in, local_lanes
+from jittree.data.table import Columns, gather
 
 # Kinds of test.
 LEAF = 0
@@ -70,6 +72,20 @@ def branch_of(test: Any, routes: Routes, x: float) -> int:
         at += half * (routes[at + half].level <= level)
         length -= half
     return routes[at].branch if routes[at].level == level else UNKNOWN
+
+
+@helper
+def ask_surrogates(
+    node: Any, surrogates: Surrogates, routes: Routes, columns: Columns, first: int, rows: Indices
+) -> int:
+    """The branch that the first surrogate able to place row `first + rows[0]` picks."""
+    value = floats_in(local_lanes(1))
+    for i in range(node.first_surrogate, node.first_surrogate + node.n_surrogates):
+        gather(columns, surrogates[i].feature, first, rows[:1], value)
+        branch = branch_of(surrogates[i], routes, value[0])
+        if branch != UNKNOWN:
+            return branch
+    return UNKNOWN
 
 
 @inlined

@@ -22,7 +22,15 @@ from jittree._jit import (
 from jittree.data.survey import extent
 from jittree.data.table import BLOCK, CONSECUTIVE, Columns, Table, gather
 from jittree.tree.arrays import Tree
-from jittree.tree.layout import AT_MOST, UNKNOWN, Nodes, Routes, Surrogates, branch_of
+from jittree.tree.layout import (
+    AT_MOST,
+    UNKNOWN,
+    Nodes,
+    Routes,
+    Surrogates,
+    ask_surrogates,
+    branch_of,
+)
 
 # A node as the walk reads it, small enough for big trees to stay in cache. `threshold` is NaN for
 # any test but AT_MOST, and `first_child` is 0 in a leaf.
@@ -74,30 +82,36 @@ class _Job(Bundle):
     sums: FloatTable
 
 
-@helper
-def _choose_branch(tree: _Map, node: Any, values: Floats, stride: int) -> int:
-    """The branch for a row whose features lie `stride` apart; UNKNOWN if it is to be shared."""
-    branch = branch_of(node, tree.routes, values[node.feature * stride])
-    for i in range(node.n_surrogates):
-        if branch == UNKNOWN:
-            surrogate = tree.surrogates[node.first_surrogate + i]
-            branch = branch_of(surrogate, tree.routes, values[surrogate.feature * stride])
+@inlined
+def _rows_from(job: _Job, first: int) -> tuple[int, Indices]:
+    """The job's rows from the `first` on, as `gather` takes them."""
+    return (0, job.rows[first:]) if job.is_subset else (first, job.rows)
+
+
+@inlined
+def _choose_branch(job: _Job, node: Any, row: int, value: float) -> int:
+    """The branch for one of the job's rows; UNKNOWN if it is to be shared."""
+    tree = job.tree
+    branch = branch_of(node, tree.routes, value)
+    if branch == UNKNOWN and node.n_surrogates:
+        offset, rows = _rows_from(job, row)
+        branch = ask_surrogates(node, tree.surrogates, tree.routes, job.columns, offset, rows)
     return node.missing_branch if branch == UNKNOWN and not tree.shares_rows else branch
 
 
 @helper
 def _load_block(job: _Job, first: int, n_rows: int, values: Floats) -> None:
-    rows = job.rows[first : first + n_rows] if job.is_subset else job.rows[:n_rows]
+    offset, rows = _rows_from(job, first)
     for f in range(len(job.columns)):
         column = values[f * job.block_size :][:n_rows]
-        gather(job.columns, f, 0 if job.is_subset else first, rows, column)
+        gather(job.columns, f, offset, rows[:n_rows], column)
         low, high, _ = extent(column)
         if low == -np.inf or high == np.inf:
             job.infinite_feature = f + 1
 
 
 @helper
-def _walk_block(job: _Job, values: Floats, leaves: Ints, walking: Ints) -> None:
+def _walk_block(job: _Job, first: int, values: Floats, leaves: Ints, walking: Ints) -> None:
     """Advance all the rows a step at a time, so that their cache misses overlap."""
     tree, steps, stride = job.tree, job.tree.steps, job.block_size
     for row in range(len(leaves)):
@@ -112,7 +126,7 @@ def _walk_block(job: _Job, values: Floats, leaves: Ints, walking: Ints) -> None:
             branch = int(x > step.threshold)
             if np.isnan(x - step.threshold):
                 node = tree.nodes[leaves[row]]
-                branch = _choose_branch(tree, node, values[row:], stride)
+                branch = _choose_branch(job, node, first + row, x)
                 branch = node.missing_branch if branch == UNKNOWN else branch
             leaves[row] = child = step.first_child + branch
             walking[n_left] = row
@@ -149,7 +163,7 @@ def _share_out(job: _Job, row: int, values: Floats, pending: Ints, shares: Float
         if node.n_children == 0:
             _record(job, row, index, share)
             continue
-        branch = _choose_branch(job.tree, node, values, job.block_size)
+        branch = _choose_branch(job, node, row, values[node.feature * job.block_size])
         if branch != UNKNOWN:
             pending[n_pending] = node.first_child + branch
             n_pending += 1
@@ -168,7 +182,7 @@ def _route_rows(job: _Job, task: int, slot: int) -> None:
         n_rows = min(job.block_size, stop - first)
         _load_block(job, first, n_rows, values)
         if len(job.leaves):
-            _walk_block(job, values, job.leaves[first : first + n_rows], job.lists[slot])
+            _walk_block(job, first, values, job.leaves[first : first + n_rows], job.lists[slot])
         else:
             for i in range(n_rows):
                 _share_out(job, first + i, values[i:], job.lists[slot], job.shares[slot])
@@ -294,6 +308,7 @@ class Sample(NamedTuple):
     targets: np.ndarray  # float64; a class is its number
     weights: np.ndarray | None
     rows: np.ndarray  # uint32
+    has_missing: bool  # anywhere in the table
     # The part of each class's weight that stands for a prior. It scales losses, and adds no cases.
     prior_factors: np.ndarray | None = None
 
