@@ -1,4 +1,4 @@
-"""Measure what criteria, pruners, memory, threads, start-up, studies and interfaces cost."""
+"""Measure what criteria, pruners, sizes, threads, start-up, studies and interfaces cost."""
 
 import argparse
 from collections.abc import Callable, Iterator
@@ -6,8 +6,8 @@ from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
-from .benchmarks import criteria, interfaces, memory, pruners, startup, studies, threads
-from .benchmarks.stopwatch import fastest_run, warm_seconds
+from .benchmarks import criteria, interfaces, memory, pruners, sizes, startup, studies, threads
+from .benchmarks.stopwatch import seconds_of, warm_seconds
 from .benchmarks.tables import Unavailable
 from .commands import choose_rows, print_header, print_line, verdict
 
@@ -43,8 +43,8 @@ def _track(suite: type, case: tuple[Any, ...]) -> float:
     return getattr(benchmark, method)(*case)
 
 
-def _cold_seconds() -> float:
-    return fastest_run(partial(startup.run, startup.FIT_IRIS, startup.USE_EMPTY_CACHE))[0]
+def _cold_seconds(code: str) -> float:
+    return seconds_of(partial(startup.run, code, startup.USE_EMPTY_CACHE))
 
 
 _ONE_MILLION_ROWS = [name for name in memory.Memory.params[0] if name.startswith("1m")]
@@ -57,7 +57,14 @@ ROWS = [
     *_rows("fractional", memory.FractionalMemory),
     *_rows("memory", memory.Memory, own=dict.fromkeys(_ONE_MILLION_ROWS, 2)),
     *_rows("threads", threads.Threads, 1 / 1.7),
-    Row("startup cold", _cold_seconds, "s", 25),
+    *_rows("serial share", threads.SerialShare, 0.03),
+    *_rows("busy machine", threads.BusyMachine),
+    *_rows("folds", threads.FoldThreads),
+    *_rows("size time", sizes.SizeTime),
+    *_rows("size memory", sizes.SizeMemory),
+    *_rows("pruning path", sizes.PruningPath),
+    Row("startup cold", partial(_cold_seconds, startup.FIT_IRIS), "s", 25),
+    Row("startup every criterion", partial(_cold_seconds, startup.FIT_EVERY_CRITERION), "s", 90),
     Row("startup warm", partial(warm_seconds, partial(startup.run, startup.FIT_IRIS)), "s", 2.5),
     Row("studies default", studies.default_seconds, "s", 20),
     Row("studies against GridSearchCV", studies.share_of_grid_search, "of its time", 1 / 20),

@@ -17,6 +17,18 @@ X = np.random.default_rng(0).random((200_000, 28), dtype=np.float32)
 jittree.TreeClassifier().fit(X, X.sum(axis=1) > 14)
 """
 
+# Two classes, a few and many each reach kernels of their own.
+FIT_EVERY_CRITERION = """
+import jittree
+import numpy as np
+X = np.random.default_rng(0).random((20_000, 5))
+for name in jittree.criteria.names("classification"):
+    for n_classes in (2, 3, 20):
+        jittree.TreeClassifier(criterion=name, max_depth=3).fit(X, X[:, 0] * n_classes // 1)
+for name in jittree.criteria.names("regression"):
+    jittree.TreeRegressor(criterion=name, max_depth=3).fit(X, X[:, 0]).predict(X)
+"""
+
 USE_EMPTY_CACHE = """
 import os, tempfile
 cache = tempfile.TemporaryDirectory()
@@ -39,6 +51,9 @@ class Cold:
 
     def timeraw_compile_and_fit_large_table(self) -> tuple[str, str]:
         return FIT_LARGE_TABLE, USE_EMPTY_CACHE
+
+    def timeraw_compile_every_criterion(self) -> tuple[str, str]:
+        return FIT_EVERY_CRITERION, USE_EMPTY_CACHE
 
 
 class Warm:

@@ -22,6 +22,10 @@ def fastest_run(
     return min(durations), result
 
 
+def seconds_of(action: Callable[[], Any]) -> float:
+    return fastest_run(action, budget=1e-9)[0]
+
+
 def warm_seconds(action: Callable[[], Any]) -> float:
     """The best time, after an untimed call that may compile."""
     action()

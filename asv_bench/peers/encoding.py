@@ -18,7 +18,7 @@ def with_category_codes(X: np.ndarray | pd.DataFrame) -> np.ndarray | pd.DataFra
     """Numbers only; a missing category stays missing."""
     if isinstance(X, np.ndarray):
         return X
-    categories = X.select_dtypes("category")
+    categories = X.select_dtypes(exclude=["number", "datetime"]).astype("category")
     codes = {name: column.cat.codes.where(column.notna()) for name, column in categories.items()}
     return with_numeric_dates(X).assign(**codes)
 
