@@ -23,9 +23,10 @@ from jittree._jit.span import (
     IntTable,
     span_of,
 )
-from jittree._jit.team import Team, lead, share_of, spread, team_of
+from jittree._jit.team import ALONE, Team, lead, share_of, spread, team_of
 
 __all__ = [
+    "ALONE",
     "Bundle",
     "ByteTable",
     "Bytes",

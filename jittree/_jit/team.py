@@ -46,6 +46,9 @@ class Team(Bundle):
     n_tasks: int
 
 
+ALONE = Team(size=1)  # never written to, so any thread may use it
+
+
 @inlined
 def share_of(total: int, index: int, n_shares: int) -> tuple[int, int]:
     """The start and stop of one of `n_shares` near-equal parts of `range(total)`."""
@@ -188,7 +191,7 @@ def team_of(n_jobs: int | None, n_values: int) -> Iterator[Team]:
     """Up to `n_jobs` threads, for work on `n_values` values."""
     size = count_threads(n_jobs)
     if size == 1 or n_values < PARALLEL_VALUES or not _pool.acquire(blocking=False):
-        yield Team(size=1)
+        yield ALONE
         return
     try:
         before = numba.get_num_threads()

@@ -40,7 +40,7 @@ class Gini(Criterion):
     impurity, term = gini, gini_term
 
     def pooling(self) -> Pooling:
-        return Pooling(_square, _gini_from_squares, least_classes=12)
+        return Pooling(_square, _gini_from_squares, least_classes=9)
 
 
 @inlined
@@ -67,7 +67,7 @@ class OfEntropy(Criterion):
     impurity = entropy
 
     def pooling(self) -> Pooling:
-        return Pooling(_bits, _entropy_from_bits, least_classes=6)
+        return Pooling(_bits, _entropy_from_bits, least_classes=7)
 
 
 @CRITERIA.add
@@ -224,7 +224,7 @@ def _power(weight: Lanes, settings: Any) -> Lanes:
 def _pooled_powers(order: float, impurity: Impurity) -> Pooling | None:
     """Near order 1 the sum of powers cancels too much, and at high orders it underflows."""
     return (
-        Pooling(_power, impurity, least_classes=4)
+        Pooling(_power, impurity, least_classes=5)
         if abs(order - 1) > 0.05 and order <= 16
         else None
     )

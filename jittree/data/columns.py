@@ -1,5 +1,6 @@
 """Turns one column of the user's data into numbers or codes, copying it only if it must."""
 
+from datetime import timezone, tzinfo
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from pandas.api import types as dtypes
 
 NUMBER, CATEGORY, DATETIME, DURATION = "number", "category", "datetime", "duration"
 
+_MOST_OWN_CODES = 1 << 12  # whole numbers below this serve as their own codes
 _KIND_OF_OBJECTS = {
     **dict.fromkeys(("floating", "integer", "mixed-integer-float", "decimal", "empty"), NUMBER),
     **dict.fromkeys(("string", "bytes", "boolean", "time", "period", "interval"), CATEGORY),
@@ -55,29 +57,40 @@ def _refuse_non_numbers(values: pd.Series, name: str) -> None:
 
 def as_times(column: pd.Series, kind: str, name: str) -> tuple[np.ndarray, str | None]:
     """Microseconds, since 1970 in UTC for datetimes, and the column's time zone."""
-    if column.isna().all():
+    if pd.isna(column.iloc[0]) and column.isna().all():
         return np.full(len(column), np.nan), None
     if kind_of(column) != kind:
         raise ValueError(f"{name} should hold {kind}s, but its type is {column.dtype}.")
     if isinstance(column.dtype, pd.ArrowDtype):
         column = column.astype(object)
     times = pd.DatetimeIndex(column) if kind == DATETIME else pd.TimedeltaIndex(column)
-    zone = getattr(times, "tz", None)
     microseconds: np.ndarray
     if times.unit == "ns":
         whole, rest = np.divmod(times.asi8, 1000)
         microseconds = whole + rest / 1000
     else:
         microseconds = times.as_unit("us").asi8 if times.unit != "us" else times.asi8
-    if times.hasnans:
+    if times.asi8.min() == pd.NaT.value:
         microseconds = np.where(times.isna(), np.nan, microseconds)
-    return microseconds, None if zone is None else str(zone)
+    return microseconds, _zone_name(getattr(times, "tz", None))
+
+
+def _zone_name(zone: tzinfo | None) -> str | None:
+    """A name that pandas can look up again. A zone that has none is shown as UTC."""
+    if zone is None or isinstance(zone, timezone):  # a fixed offset
+        return zone and str(zone)
+    return getattr(zone, "key", None) or getattr(zone, "zone", "UTC")
 
 
 def as_codes(column: Any, name: str) -> tuple[np.ndarray, list[Any]]:
-    """Codes, with -1 for missing, and the label of each code."""
+    """Codes, with -1 for missing, and the label of each code. Some codes may not occur."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.array.codes, column.dtype.categories.tolist()
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":
+        codes = np.asarray(column)
+        if codes.min() >= 0 and (highest := int(codes.max())) < min(len(codes), _MOST_OWN_CODES):
+            labels = np.arange(highest + 1).astype(codes.dtype).tolist()
+            return codes.view(np.uint8) if codes.dtype == bool else codes, labels
     try:
         codes, labels = pd.factorize(column)
     except TypeError as error:

@@ -32,6 +32,10 @@ class Survey(NamedTuple):
     def lacks_any(self) -> bool:
         return bool(self.has_missing.any())
 
+    @property
+    def magnitude(self) -> float:
+        return max(self.highest.max(), -self.lowest.min())
+
 
 class _Job(Bundle):
     columns: Columns

@@ -10,20 +10,24 @@ from typing import Annotated, Any
 import numpy as np
 
 from jittree._jit import (
+    ALONE,
     Bundle,
     Floats,
     Indices,
+    Team,
     helper,
     inlined,
     kernel,
     pick,
     span_of,
+    spread,
 )
 from jittree._jit.memory import floats_at, read
 
 # Rows that a kernel reads from a column at a time, so that they stay in the nearest cache.
 BLOCK = 256
 CONSECUTIVE = np.arange(BLOCK, dtype=np.uint32)
+_STRETCH = 64 * BLOCK  # the rows that a thread takes at a time
 
 STORAGE = {
     np.dtype(code): number
@@ -72,11 +76,14 @@ class Table:
 
     def set_levels(self, feature: int, level_of_code: np.ndarray, n_levels: int) -> None:
         """Make a column of codes categorical. A level of -1 reads as missing."""
-        lookup = np.concatenate(([np.nan], np.where(level_of_code < 0, np.nan, level_of_code)))
+        self.set_lookup(feature, np.where(level_of_code < 0, np.nan, level_of_code))
+        self.columns["n_levels"][feature] = max(n_levels, 1)
+
+    def set_lookup(self, feature: int, value_of_code: np.ndarray) -> None:
+        lookup = np.concatenate(([np.nan], value_of_code))
         self._owners.append(lookup)
         column = self.columns[feature]
         column["lookup"], column["lookup_size"] = lookup.ctypes.data, len(lookup)
-        column["n_levels"] = max(n_levels, 1)
 
     def on_grids(self, cuts: np.ndarray) -> "Table":
         """The table with each numeric feature rounded to the cells between its row of `cuts`.
@@ -93,10 +100,17 @@ class Table:
     def select(self, features: Any) -> "Table":
         return Table(self.columns[features].copy(), self.n_rows, list(self._owners))
 
-    def values(self, feature: int, rows: np.ndarray | None = None) -> np.ndarray:
-        rows = np.arange(self.n_rows, dtype=np.uint32) if rows is None else rows
-        request = _Request(columns=self.columns, rows=rows, out=np.empty(len(rows)))
-        _gather_request(request, feature)
+    def values(
+        self, feature: int, rows: np.ndarray | None = None, team: Team = ALONE
+    ) -> np.ndarray:
+        request = _Request(
+            columns=self.columns,
+            feature=feature,
+            rows=CONSECUTIVE if rows is None else rows,
+            is_subset=rows is not None,
+            out=np.empty(self.n_rows if rows is None else len(rows)),
+        )
+        spread(team, _gather_stretch.address, request, -(-len(request.out) // _STRETCH))
         return request.out
 
 
@@ -157,12 +171,27 @@ def gather(columns: Columns, feature: int, first: int, rows: Indices, out: Float
                 out[i] = count_below(grid, len(grid), out[i])
 
 
+@inlined
+def rows_from(job: Any, first: int) -> tuple[int, Indices]:
+    """A job's rows from the `first` on, as `gather` takes them.
+
+    `job.rows` lists them if `job.is_subset`. Otherwise it is CONSECUTIVE, and they are all rows.
+    """
+    return (0, job.rows[first:]) if job.is_subset else (first, job.rows)
+
+
 class _Request(Bundle):
     columns: Columns
+    feature: int
     rows: Indices
+    is_subset: bool
     out: Floats
 
 
 @kernel
-def _gather_request(request: _Request, feature: int) -> None:
-    gather(request.columns, feature, 0, request.rows, request.out)
+def _gather_stretch(request: _Request, stretch: int, slot: int) -> None:
+    stop = min((stretch + 1) * _STRETCH, len(request.out))
+    for first in range(stretch * _STRETCH, stop, BLOCK):
+        out = request.out[first : first + BLOCK]
+        offset, rows = rows_from(request, first)
+        gather(request.columns, request.feature, offset, rows[: len(out)], out)

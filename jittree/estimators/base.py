@@ -16,7 +16,7 @@ from sklearn.utils import Bunch
 
 from jittree import criteria
 from jittree import pruning as pruners
-from jittree._jit import Team, team_of
+from jittree._jit import ALONE, Team, team_of
 from jittree._named import is_whole, require
 from jittree.criteria import Criterion
 from jittree.data.schema import Features, Schema, as_features, learn_schema
@@ -122,7 +122,7 @@ class BaseTree(BaseEstimator):
         pruner = model._pruner(pruning)
         validation = model._validation(X_val, y_val, sample_weight_val)
         if X is None:
-            data = PruningData(None, validation, None, None, Team(size=1))
+            data = PruningData(None, validation, None, None, ALONE)
             model._prune(pruner, tree, data)
         else:
             with model._known_training(X, y, sample_weight) as training:
@@ -248,10 +248,10 @@ class BaseTree(BaseEstimator):
         """Check and encode the training data, and learn the features and classes from it."""
         X = as_features(X)
         options = self._options(*X.shape)
-        encoded = self._learn_targets(y, len(X))
-        weights = self._weights(encoded, sample_weight, "sample_weight")
-        rows = targets.rows_with_weight(weights, len(X), "sample_weight")
         with team_of(self.n_jobs, X.size) as team:
+            encoded = self._learn_targets(y, len(X), team)
+            weights = self._weights(encoded, sample_weight, "sample_weight")
+            rows = targets.rows_with_weight(weights, len(X), "sample_weight")
             schema, table, found = learn_schema(X, self.categorical_features, rows, team)
             self._set_schema(schema)
             sample = Sample(table, encoded, weights, rows, found.lacks_any, self._prior_factors)
@@ -268,7 +268,7 @@ class BaseTree(BaseEstimator):
         if X is None or y is None:
             raise ValueError("X_val and y_val must be given together.")
         X = as_features(X, "X_val")
-        return self._known_sample(X, y, sample_weight, "_val", Team(size=1))[0]
+        return self._known_sample(X, y, sample_weight, "_val", ALONE)[0]
 
     def _known_sample(
         self, X: Features, y: Any, sample_weight: Any, suffix: str, team: Team
@@ -277,7 +277,7 @@ class BaseTree(BaseEstimator):
         table = self.schema_.encode(X, type(self).__name__)
         found = survey(table, team)
         self.schema_.refuse_infinity(found)
-        encoded = self._known_targets(y, len(X), "y" + suffix)
+        encoded = self._known_targets(y, len(X), "y" + suffix, team)
         weights = self._weights(encoded, sample_weight, "sample_weight" + suffix)
         rows = targets.rows_with_weight(weights, len(X), "sample_weight" + suffix)
         if self._task == "classification":
@@ -327,8 +327,8 @@ class BaseTree(BaseEstimator):
         """The estimator's own touches to a newly grown tree."""
         return tree
 
-    def _learn_targets(self, y: Any, n_rows: int) -> np.ndarray:
-        return self._known_targets(y, n_rows, "y")
+    def _learn_targets(self, y: Any, n_rows: int, team: Team) -> np.ndarray:
+        return self._known_targets(y, n_rows, "y", team)
 
-    def _known_targets(self, y: Any, n_rows: int, name: str) -> np.ndarray:
-        return targets.regression_targets(y, n_rows, name)
+    def _known_targets(self, y: Any, n_rows: int, name: str, team: Team) -> np.ndarray:
+        return targets.regression_targets(y, n_rows, name, team)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jittree._jit import Team
 from jittree._named import require
 from jittree.estimators.base import BaseTree
 from jittree.estimators.parameters import non_negative
@@ -115,8 +116,8 @@ class CARTClassifier(_CART, TreeClassifier):
     priors: Any = None
     cost_matrix: Any = None
 
-    def _learn_targets(self, y: Any, n_rows: int) -> np.ndarray:
-        encoded = super()._learn_targets(y, n_rows)
+    def _learn_targets(self, y: Any, n_rows: int, team: Team) -> np.ndarray:
+        encoded = super()._learn_targets(y, n_rows, team)
         self._costs = None if self.cost_matrix is None else self._checked_costs()
         self._prior_factors: Any = None
         return encoded

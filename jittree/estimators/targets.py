@@ -1,6 +1,7 @@
 """Checks and encodes targets and weights."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,11 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
 
+from jittree._jit import Team
 from jittree._named import is_number, require
 from jittree.data import columns
+from jittree.data.survey import survey
+from jittree.data.table import Table
 
 MAX_CLASSES = 10_000
 _MAX_TARGET = 1e150  # squares must stay finite
@@ -49,18 +53,39 @@ def _refuse_missing(n_missing: int, n_rows: int, name: str) -> None:
         )
 
 
-def _as_floats(column: Any, name: str) -> np.ndarray:
-    if not (isinstance(column, np.ndarray) and column.dtype.kind in "fiub"):
-        column = columns.as_numbers(pd.Series(column), name)
-    return np.ascontiguousarray(column, np.float64)
+def _as_numbers(column: Any, name: str) -> np.ndarray:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "fiub":
+        return column
+    return columns.as_numbers(pd.Series(column), name)
 
 
-def regression_targets(y: Any, n_rows: int, name: str = "y") -> np.ndarray:
-    targets = _as_floats(_as_column(y, n_rows, name), name)
-    if not -_MAX_TARGET <= targets.min() <= targets.max() <= _MAX_TARGET:
-        _refuse_missing(np.isnan(targets).sum(), n_rows, name)
+def regression_targets(y: Any, n_rows: int, name: str, team: Team) -> np.ndarray:
+    numbers = _as_numbers(_as_column(y, n_rows, name), name)
+    table = Table.of_columns([numbers])
+    found = survey(table, team)
+    if found.lacks_any:
+        _refuse_missing(np.isnan(numbers).sum(), n_rows, name)
+    if found.magnitude > _MAX_TARGET:
         raise ValueError(f"{name} contains infinity or a value past {_MAX_TARGET:g}. Rescale it.")
-    return targets
+    is_ready = numbers.dtype == np.float64 and numbers.flags.c_contiguous
+    return numbers if is_ready else table.values(0, team=team)
+
+
+def _present_labels(column: Any, name: str, team: Team) -> tuple[list[Any], Callable[[Any], Any]]:
+    """The labels that occur, and a function that gives each row the number of its label."""
+    codes, own = columns.as_codes(column, name)
+    table = Table.of_columns([codes])
+    table.set_levels(0, np.arange(len(own)), len(own))
+    found = survey(table, team)
+    if found.lacks_any:
+        _refuse_missing((codes < 0).sum(), len(codes), name)
+
+    def number_rows(classes: list[Any]) -> np.ndarray:
+        number = {label: k for k, label in enumerate(classes)}
+        table.set_lookup(0, np.array([number.get(label, -1) for label in own]))
+        return table.values(0, team=team)
+
+    return [own[code] for code in np.flatnonzero(found.seen)], number_rows
 
 
 class Classes(NamedTuple):
@@ -68,23 +93,21 @@ class Classes(NamedTuple):
     ranks: np.ndarray | None  # each one's place in an ordered categorical target
 
 
-def class_targets(y: Any, n_rows: int) -> tuple[np.ndarray, Classes]:
+def class_targets(y: Any, n_rows: int, team: Team) -> tuple[np.ndarray, Classes]:
     """Each row's class number, as a float, and the classes."""
     column = _as_column(y, n_rows, "y")
-    codes, own = columns.as_codes(column, "y")
-    counts = np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(own) + 1)
-    _refuse_missing(counts[0], n_rows, "y")
-    present = [own[code] for code in np.flatnonzero(counts[1:])]
+    present, number_rows = _present_labels(column, "y", team)
     _check_labels(present, n_rows)
     ordered = sorted(present)
-    number = dict(zip(ordered, range(len(ordered)), strict=True))
     labels = np.array(ordered, column.dtype if isinstance(column, np.ndarray) else None)
     if labels.dtype.kind == "U" and not isinstance(column, np.ndarray):
         labels = np.array(ordered, object)
     elif labels.dtype == object and not isinstance(ordered[0], str):
         labels = np.array(ordered)  # scikit-learn's metrics refuse numbers held as objects
-    ranks = np.argsort([number[label] for label in present]) if columns.is_ordered(column) else None
-    return np.array([number.get(label, 0) for label in own], float)[codes], Classes(labels, ranks)
+    ranks = None
+    if columns.is_ordered(column):
+        ranks = np.array(sorted(range(len(present)), key=present.__getitem__))
+    return number_rows(ordered), Classes(labels, ranks)
 
 
 def _check_labels(labels: list[Any], n_rows: int) -> None:
@@ -106,17 +129,16 @@ def _check_labels(labels: list[Any], n_rows: int) -> None:
         )
 
 
-def known_class_targets(y: Any, n_rows: int, classes: np.ndarray, name: str) -> np.ndarray:
+def known_class_targets(
+    y: Any, n_rows: int, classes: np.ndarray, name: str, team: Team
+) -> np.ndarray:
     """Class numbers for more rows, with -1 for a class that training never saw."""
-    codes, own = columns.as_codes(_as_column(y, n_rows, name), name)
-    _refuse_missing((codes < 0).sum(), n_rows, name)
-    number = {label: k for k, label in enumerate(classes.tolist())}
-    targets = np.array([number.get(label, -1) for label in own], float)[codes]
-    if targets.max() < 0:
+    present, number_rows = _present_labels(_as_column(y, n_rows, name), name, team)
+    if set(present).isdisjoint(classes.tolist()):
         raise ValueError(
             f"{name} has none of the training classes, such as {classes.tolist()[0]!r}."
         )
-    return targets
+    return number_rows(classes.tolist())
 
 
 def row_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> np.ndarray | None:
@@ -127,7 +149,7 @@ def row_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") ->
         raise ValueError(
             f"{name} must have one weight per row ({n_rows:,}), not shape {given.shape}."
         )
-    weights = _as_floats(np.full(n_rows, given), name)
+    weights = np.asarray(_as_numbers(np.full(n_rows, given), name), np.float64)
     n_bad = n_rows - np.count_nonzero((weights >= 0) & (weights < np.inf))
     if n_bad:
         raise ValueError(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jittree._jit import Team
+from jittree._jit import ALONE, Team
 from jittree._jit.team import count_threads
 from jittree.data.survey import Survey, survey
 from jittree.grow import Grower, Options
@@ -89,7 +89,7 @@ class Training:
     def _grower(self) -> Grower:
         if self._binned is None:
             table, targets = self.sample.table, self.sample.targets
-            problem = Problem(table, targets, self.split_weights, self.n_classes)
+            problem = Problem(table, targets, self.split_weights, self.n_classes, self.team)
             self._binned = Grower(
                 problem, self.found, self.options, self.sample.has_missing, self.team
             )
@@ -128,5 +128,5 @@ class Training:
         if n_threads > 1 and _TRIVIAL_FOLD_VALUES < n_values <= _CONCURRENT_FOLD_VALUES:
             self._grower()  # bins the table before the threads ask for it
             with ThreadPoolExecutor(n_threads) as pool:
-                return list(pool.map(lambda fold: grow(fold, Team(size=1)), folds))
+                return list(pool.map(lambda fold: grow(fold, ALONE), folds))
         return [grow(fold, self.team) for fold in folds]

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from jittree import criteria
+from jittree._jit import Team
 from jittree.estimators import targets
 from jittree.estimators.base import BaseTree
 from jittree.estimators.parameters import flag, non_negative
@@ -50,14 +51,14 @@ class TreeClassifier(ClassifierMixin, BaseTree):
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
-    def _learn_targets(self, y: Any, n_rows: int) -> np.ndarray:
-        encoded, (self.classes_, self._class_ranks) = targets.class_targets(y, n_rows)
+    def _learn_targets(self, y: Any, n_rows: int, team: Team) -> np.ndarray:
+        encoded, (self.classes_, self._class_ranks) = targets.class_targets(y, n_rows, team)
         self.n_classes_ = len(self.classes_)
         self._class_weights = targets.class_weights(self.class_weight, encoded, self.classes_)
         return encoded
 
-    def _known_targets(self, y: Any, n_rows: int, name: str) -> np.ndarray:
-        return targets.known_class_targets(y, n_rows, self.classes_, name)
+    def _known_targets(self, y: Any, n_rows: int, name: str, team: Team) -> np.ndarray:
+        return targets.known_class_targets(y, n_rows, self.classes_, name, team)
 
     def _weights(self, encoded: np.ndarray, sample_weight: Any, name: str) -> np.ndarray | None:
         weights = super()._weights(encoded, sample_weight, name)
@@ -67,6 +68,7 @@ class TreeClassifier(ClassifierMixin, BaseTree):
         return by_class if weights is None else weights * by_class
 
     def _smoothed(self, tree: Tree) -> Tree:
+        check_m("smoothing", self.smoothing)
         return tree if self.smoothing is None else smooth(tree, self.smoothing)
 
     def _options(self, n_rows: int, n_features: int) -> Options:

@@ -85,6 +85,16 @@ def plant(work: Work, index: int) -> None:
     over_chunks(work, address_of(_load_entries))
 
 
+@kernel
+def _copy_to_pool(work: Work, chunk: int, slot: int) -> None:
+    pool, (start, stop) = work.pool, chunk_range(work, chunk)
+    rows, weights, first = node_rows(work), node_weights(work), pool.n_entries
+    for i in range(start, stop):
+        pool.rows[first + i] = rows[i]
+    for i in range(start, stop if len(pool.weights) else 0):
+        pool.weights[first + i] = weights[i]
+
+
 @helper
 def _hand_over(work: Work, depth: int) -> None:
     """Leave the node in the pool, for one thread to grow."""
@@ -92,13 +102,10 @@ def _hand_over(work: Work, depth: int) -> None:
     if pool.n_subtrees == len(pool.subtrees) or start + work.size > len(pool.rows):
         work.status = POOL_FULL
         return
-    subtree, rows, weights = pool.subtrees[pool.n_subtrees], node_rows(work), node_weights(work)
+    subtree = pool.subtrees[pool.n_subtrees]
     subtree.node, subtree.start, subtree.size = work.node, start, work.size
     subtree.depth, subtree.seed = depth, work.seed
-    for i in range(work.size):
-        pool.rows[start + i] = rows[i]
-    for i in range(work.size if len(pool.weights) else 0):
-        pool.weights[start + i] = weights[i]
+    over_chunks(work, address_of(_copy_to_pool))
     pool.n_subtrees, pool.n_entries = pool.n_subtrees + 1, start + work.size
     work.n_frames -= 1
 

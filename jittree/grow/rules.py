@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from jittree._jit import Kernel
+from jittree._jit import Kernel, Team
 from jittree.criteria import Criterion, Entropy, GainRatio, SquaredError
 from jittree.criteria.pooling import estimate_kernel, term_kernel
+from jittree.data.survey import survey
 from jittree.data.table import Table
 from jittree.grow import crossovers
 from jittree.grow.c45_rules import C45_EPSILON
@@ -37,12 +38,17 @@ class Problem:
     """A table with its targets and weights, in the grower's own units."""
 
     def __init__(
-        self, table: Table, targets: np.ndarray, weights: np.ndarray | None, n_classes: int
+        self,
+        table: Table,
+        targets: np.ndarray,
+        weights: np.ndarray | None,
+        n_classes: int,
+        team: Team,
     ) -> None:
         self.table, self.n_classes, self.is_regression = table, n_classes, n_classes == 0
         self.target_unit = self.weight_unit = self.least_weight = self.most_weight = 1.0
         if self.is_regression:
-            self.target_unit = _unit_of(max(targets.max(), -targets.min()))
+            self.target_unit = _unit_of(survey(Table.of_columns([targets]), team).magnitude)
         self.targets = targets if self.target_unit == 1 else targets / self.target_unit
         self.weights, self.has_whole_weights = None, True
         if weights is not None:

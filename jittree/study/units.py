@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from jittree._jit import Team
+from jittree._jit import ALONE
 from jittree.data.datasets import Dataset
 from jittree.data.schema import as_features
 from jittree.estimators import TreeClassifier, TreeRegressor
@@ -158,7 +158,7 @@ def _scorer(
 
     def estimates(model: Any) -> np.ndarray:
         try:
-            return routing.estimate(model.tree_, encoded(), Team(size=1))
+            return routing.estimate(model.tree_, encoded(), ALONE)
         except routing.InfiniteValue as error:
             raise model.schema_.infinity_error(error.feature) from None
 

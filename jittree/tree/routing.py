@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from jittree._jit import (
+    ALONE,
     Bundle,
     Floats,
     FloatTable,
@@ -20,7 +21,7 @@ from jittree._jit import (
     spread,
 )
 from jittree.data.survey import extent
-from jittree.data.table import BLOCK, CONSECUTIVE, Columns, Table, gather
+from jittree.data.table import BLOCK, CONSECUTIVE, Columns, Table, gather, rows_from
 from jittree.tree.arrays import Tree
 from jittree.tree.layout import (
     AT_MOST,
@@ -83,25 +84,19 @@ class _Job(Bundle):
 
 
 @inlined
-def _rows_from(job: _Job, first: int) -> tuple[int, Indices]:
-    """The job's rows from the `first` on, as `gather` takes them."""
-    return (0, job.rows[first:]) if job.is_subset else (first, job.rows)
-
-
-@inlined
 def _choose_branch(job: _Job, node: Any, row: int, value: float) -> int:
     """The branch for one of the job's rows; UNKNOWN if it is to be shared."""
     tree = job.tree
     branch = branch_of(node, tree.routes, value)
     if branch == UNKNOWN and node.n_surrogates:
-        offset, rows = _rows_from(job, row)
+        offset, rows = rows_from(job, row)
         branch = ask_surrogates(node, tree.surrogates, tree.routes, job.columns, offset, rows)
     return node.missing_branch if branch == UNKNOWN and not tree.shares_rows else branch
 
 
 @helper
 def _load_block(job: _Job, first: int, n_rows: int, values: Floats) -> None:
-    offset, rows = _rows_from(job, first)
+    offset, rows = rows_from(job, first)
     for f in range(len(job.columns)):
         column = values[f * job.block_size :][:n_rows]
         gather(job.columns, f, offset, rows[:n_rows], column)
@@ -286,7 +281,7 @@ def route_row(tree: Tree, row: np.ndarray, to_leaves: bool) -> np.ndarray:
         job, buffer = idle.pop()
     except IndexError:
         buffer = np.zeros(row.shape)
-        job = _route(tree, Table.of_matrix(buffer), None, Team(size=1), **_outputs(tree, 1, blends))
+        job = _route(tree, Table.of_matrix(buffer), None, ALONE, **_outputs(tree, 1, blends))
     buffer[:] = row
     if blends:
         job.blends.fill(0.0)
@@ -321,7 +316,7 @@ def tally(tree: Tree, sample: Sample, team: Team) -> np.ndarray:
     """
     outputs: dict[str, Any] = {}
     if tree.missing == "fractional":
-        team = Team(size=1)  # shares are added up as they are found
+        team = ALONE  # shares are added up as they are found
     else:
         outputs["leaves"] = (len(sample.rows),)
     job = _route(
