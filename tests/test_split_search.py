@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from jittree import TreeClassifier, TreeRegressor, criteria
+from jittree import C45Classifier, TreeClassifier, TreeRegressor, criteria
 from tests.conftest import SEARCH_PATHS
 from tests.formulas import LOSSES
 from tests.oracle import STRATEGIES, check_tree, encoded, naive_estimates, random_table
@@ -108,3 +108,26 @@ def test_ties_go_to_the_first_column_and_the_lowest_cut(search_path):
     y = [0, 0, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0]
     tree = TreeClassifier(max_depth=1).fit(np.column_stack([x, x, -x]), y).tree_
     assert (tree.feature[0], tree.threshold[0]) == (0, 2.5)
+
+
+@pytest.mark.parametrize("weights", [None, "real", "wide"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(TreeClassifier(criterion=c) for c in criteria.names() if criteria.resolve(c).pooling()),
+        TreeClassifier(criterion=criteria.Renyi(alpha=16), min_samples_leaf=9),
+        TreeClassifier(criterion=criteria.Tsallis(q=0.02), missing="fractional"),
+        C45Classifier(min_cases=0.5, pruning=None, collapse=False),
+    ],
+    ids=repr,
+)
+def test_screening_cuts_never_changes_a_tree_of_many_classes(monkeypatch, model, weights):
+    rng = np.random.default_rng(2)
+    X = rng.normal(size=(4000, 4))
+    y = pd.qcut(X[:, 0] + X[:, 1] + 0.2 * rng.normal(size=4000), 60, labels=False)
+    X[:, 1], X[:, 3] = np.where(X[:, 2] > 1, np.nan, X[:, 1].round(2)), -X[:, 0]
+    w = {"real": rng.lognormal(size=4000), "wide": 10 ** rng.uniform(0, 9, 4000)}.get(weights)
+    screened = model.set_params(max_depth=7).fit(X, y, w).tree_
+    monkeypatch.setattr("jittree.grow.crossovers.SCREENED_CLASSES", np.inf)
+    assert screened.node_count > 10
+    assert model.fit(X, y, w).tree_.fingerprint() == screened.fingerprint()

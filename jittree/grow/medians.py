@@ -5,7 +5,11 @@ in that order, and leave one by one. Each departure moves the median by about on
 scan takes linear time.
 """
 
-from jittree._jit import Floats, Ints, helper, inlined, kernel
+from typing import Any
+
+from jittree._jit import Floats, Ints, address_of, helper, inlined, kernel, pick
+from jittree._jit.lanes import exponent, largest, power_of_two
+from jittree._jit.memory import as_table, prefetch
 from jittree.grow.categories import groups_of
 from jittree.grow.sorting import count_known, position_of, rank_of, sort_pairs
 from jittree.grow.state import (
@@ -23,6 +27,9 @@ from jittree.grow.state import (
 from jittree.tree.layout import SQUARED_ERROR, VALUE
 
 _LEFT_OUT = -1
+_BEFORE, _AFTER = 0, 1
+_UNIT_BITS = 60
+_LOOKAHEAD = 12
 
 
 @inlined
@@ -51,9 +58,37 @@ def measure_medians(work: Work, _: int, __: int) -> None:
     for i in range(n):
         node.targets[i + 1] = sorter.values[i] - median
         loss += node.weights[i + 1] * abs(node.targets[i + 1])
+    _count_units(work, node, middle + 1)
     work.nodes[work.node].impurity = work.scale = loss / work.weight
     work.stats[work.node, VALUE] = median
     work.stats[work.node, SQUARED_ERROR] = work.variance + (work.mean - median) ** 2
+
+
+@inlined
+def _count_units(work: Work, node: Medians, middle: int) -> None:
+    """Round the weights to whole units, in which a sweep finds its median far sooner."""
+    node.unit = largest(power_of_two(exponent(work.weight) - _UNIT_BITS))
+    per_unit, balance, total = 1.0 / node.unit, 0, 0.0
+    for rank in range(1, work.size + 1):
+        units = node.units[rank] = int(node.weights[rank] * per_unit)
+        signed = -units if rank < middle else units
+        balance, total = balance + signed, total + signed * node.targets[rank]
+    for end in (0, work.size + 1):
+        node.units[end], node.targets[end] = 0, 0.0
+    node.middle, node.balance, node.total = middle, balance, total
+
+
+@inlined
+def _step_to_median(
+    node: Medians, links: Any, median: int, balance: int, total: float
+) -> tuple[int, int, float]:
+    """Move one link if the median is off, without a jump, as the processor cannot guess it."""
+    lower, upper, end = links[median, _BEFORE], links[median, _AFTER], len(links) - 1
+    falls = (lower > 0) & ((balance < 0) | (median == end))
+    rises = (upper < end) & (balance > 2 * node.units[median])
+    moved = pick(falls, 2 * node.units[lower], pick(rises, -2 * node.units[median], 0))
+    total += moved * node.targets[pick(falls, lower, median)]
+    return pick(falls, lower, pick(rises, upper, median)), balance + moved, total
 
 
 @helper
@@ -64,37 +99,30 @@ def _sweep(
 
     The rest of the sequence is the missing entries, which stay in the list or never enter it.
     """
-    node, n, before, after = _node_of(work), work.size, own.before, own.after
-    targets, weights, sequence = node.targets, node.weights, own.sequence
-    # Weight and weighted sum of the entries from the median on, less those of the entries below.
-    weight = total = 0.0
-    for rank in range(1, n + 1):
-        before[rank], after[rank] = rank - 1, rank + 1
-        weight, total = weight + weights[rank], total + weights[rank] * targets[rank]
-    after[0], before[n + 1], median = 1, n, 1
+    node, n, sequence = _node_of(work), work.size, own.sequence
+    links, targets, units, unit = as_table(own.links, n + 2, 2), node.targets, node.units, node.unit
+    for rank in range(n + 2):
+        links[rank, _BEFORE], links[rank, _AFTER] = rank - 1, rank + 1
+    median, balance, total = node.middle, node.balance, node.total
     n_dropped = 0 if keeps_rest else n - n_known
     for step in range(-n_dropped, n_known - 1):
         place = step if direction > 0 else n_known - 1 - step
+        coming = 8 * sequence[min(max(place + direction * _LOOKAHEAD, 0), n - 1)]
+        prefetch(address_of(links) + coming)
+        prefetch(address_of(units) + coming)
+        prefetch(address_of(targets) + coming)
         rank = sequence[n + step if step < 0 else place]
-        signed = weights[rank] * (1 - 2 * (rank < median))
-        weight, total = weight - signed, total - signed * targets[rank]
-        lower, upper = before[rank], after[rank]
-        after[lower], before[upper] = upper, lower
-        median = upper if rank == median else median
-        while before[median] > 0 and (weight < 0.0 or median > n):
-            median = before[median]
-            weight, total = (
-                weight + 2 * weights[median],
-                total + 2 * weights[median] * targets[median],
-            )
-        while after[median] <= n and weight > 2 * weights[median]:
-            weight, total = (
-                weight - 2 * weights[median],
-                total - 2 * weights[median] * targets[median],
-            )
-            median = after[median]
+        signed = pick(rank < median, -units[rank], units[rank])
+        balance, total = balance - signed, total - signed * targets[rank]
+        lower, upper = links[rank, _BEFORE], links[rank, _AFTER]
+        links[lower, _AFTER], links[upper, _BEFORE] = upper, lower
+        median, last = pick(rank == median, upper, median), -1
+        median, balance, total = _step_to_median(node, links, median, balance, total)
+        while (balance < 0 or balance > 2 * units[median]) and median != last:
+            last = median
+            median, balance, total = _step_to_median(node, links, median, balance, total)
         if step >= 0:
-            out[place if direction > 0 else place - 1] += total - weight * targets[median]
+            out[place if direction > 0 else place - 1] += (total - balance * targets[median]) * unit
 
 
 @helper
@@ -193,8 +221,6 @@ def _price_ordered_levels(work: Work, scratch: Scratch) -> None:
 def _loss_at(work: Work, scratch: Scratch, place: int) -> float:
     own, shape = scratch.medians, work.rules.shape
     is_category, n_groups = work.bins.columns[scratch.feature].n_levels > 0, own.n_groups
-    if place != KNOWN_OR_MISSING and not is_category:
-        return own.losses[own.side, place]
     if place != KNOWN_OR_MISSING and rank_of(place):
         return own.losses[own.side, own.spans[scratch.sorter.ids[position_of(place)], 1] - 1]
     is_multiway = is_category and shape == MULTIWAY
@@ -220,8 +246,12 @@ def price_by_medians(work: Work, slot: int, _: int) -> None:
     if is_ordered and position_of(own.origin) == 0 and own.side == 0:
         _price_ordered_levels(work, scratch)
     per_weight = 1.0 / sheet.weight
+    known_loss, origin, places = own.known_loss, own.origin, scratch.places
+    if not is_category and origin != KNOWN_OR_MISSING:
+        losses = own.losses[own.side][origin:]
+        for j in range(own.first, own.stop):
+            sheet.prices[j] = (known_loss - losses[places[j]]) * per_weight
+        return
     for j in range(own.first, own.stop):
-        place = (
-            0 if is_category and work.rules.shape == MULTIWAY else own.origin + scratch.places[j]
-        )
-        sheet.prices[j] = (own.known_loss - _loss_at(work, scratch, place)) * per_weight
+        place = 0 if is_category and work.rules.shape == MULTIWAY else origin + places[j]
+        sheet.prices[j] = (known_loss - _loss_at(work, scratch, place)) * per_weight

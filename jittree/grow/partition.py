@@ -60,7 +60,7 @@ def _move_in_two(work: Work, start: int, stop: int, cursors: Ints) -> None:
         if weighted:
             new_weights[to] = weights[i]
         if has_keys:
-            moves[i] = to - pick(part != 0, second_start, first_start)
+            moves[i] = 2 * (to - pick(part != 0, second_start, first_start)) + part
 
 
 @helper
@@ -94,12 +94,13 @@ def _move_entries(work: Work, chunk: int, slot: int) -> None:
 @inlined
 def _move_keys_in_two(work: Work, scratch: Scratch, keys: Ints) -> None:
     """The larger part closes up in place, while the smaller waits in scratch memory."""
-    parts, moves, largest, waiting = work.parts, work.moves, work.largest_part, scratch.keys
+    moves, largest, waiting = work.moves, work.largest_part, scratch.keys
     n_kept = n_waiting = 0
     for i in range(len(keys)):
-        position = position_of(keys[i])
-        keys[n_kept] = waiting[n_waiting] = keys[i] - position + moves[position]
-        waits = parts[position] ^ largest
+        key = keys[i]
+        move = moves[position_of(key)]
+        keys[n_kept] = waiting[n_waiting] = make_key(rank_of(key), move >> 1)
+        waits = move & 1 ^ largest
         n_kept, n_waiting = n_kept + 1 - waits, n_waiting + waits
     for i in range(n_waiting):
         keys[n_kept + i] = waiting[i]

@@ -34,12 +34,20 @@ def add_cases(work: Work, cases: Cases, keys: Ints, sums: Floats) -> None:
 
 @inlined
 def _list_cuts(
-    scratch: Scratch, cases: Cases, keys: Ints, low: float, high: float, skips: bool
+    work: Work,
+    scratch: Scratch,
+    cases: Cases,
+    keys: Ints,
+    low: float,
+    high: float,
+    skips: bool,
+    by_label: bool,
 ) -> tuple[int, float, float]:
     """Write the running words at each change of value. Returns their number, and the sums.
 
     With `skips`, a cut is taken back when the values on both its sides prove to be all of one
-    class: a convex score cannot peak there.
+    class: a convex score cannot peak there. With `by_label`, an entry's words are its class's,
+    which spares the cache.
     """
     words, labels, places = cases.words, cases.labels, scratch.places
     lows, highs = scratch.sheet.left[0], scratch.sheet.left[1]
@@ -48,17 +56,16 @@ def _list_cuts(
     label = labels[position_of(key)] if skips else 0
     for i in range(len(keys) - 1):
         following = keys[i + 1]
-        low += words[2 * position_of(key)]
-        high += words[2 * position_of(key) + 1]
+        low += work.word_values[label, 0] if by_label else words[2 * position_of(key)]
+        high += work.word_values[label, 1] if by_label else words[2 * position_of(key) + 1]
+        next_label = labels[position_of(following)] if skips else 0
         steps = int(rank_of(following) != rank_of(key))
         if skips:
             n_cuts -= steps & (steps_in_run >= 2)
-            next_label = labels[position_of(following)]
             steps_in_run = (steps_in_run & -int(next_label == label)) + steps
-            label = next_label
         lows[n_cuts], highs[n_cuts], places[n_cuts] = low, high, i
         n_cuts += steps
-        key = following
+        key, label = following, next_label
     return n_cuts, low, high
 
 
@@ -117,10 +124,12 @@ def _scan_all(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origin: in
         _clear_running(work, scratch)
     for first in range(0, len(keys) - 1, size):
         block = keys[first : first + size + 1]
-        if skips:
-            n_cuts, low, high = _list_cuts(scratch, cases, block, low, high, True)
+        if skips and not work.rules.weighted:  # constants give each case a loop of its own
+            n_cuts, low, high = _list_cuts(work, scratch, cases, block, low, high, True, True)
+        elif skips:
+            n_cuts, low, high = _list_cuts(work, scratch, cases, block, low, high, True, False)
         else:
-            n_cuts, low, high = _list_cuts(scratch, cases, block, low, high, False)
+            n_cuts, low, high = _list_cuts(work, scratch, cases, block, low, high, False, False)
         if work.packing == PACKED:
             _unpack(work, scratch, n_cuts)
         elif work.packing == NO_PACKING:

@@ -141,7 +141,7 @@ class Sorter(Bundle):
 class Cases(Bundle):
     """What each entry adds to the channels, ready for a scan in sorted order."""
 
-    labels: Indices  # a class's number among those in the node
+    labels: Annotated[np.ndarray, span_of(np.uint16)]  # a class's number among those in the node
     words: Floats  # two per entry: two channels, or the counts of several classes packed together
     weights: Floats
     counts: Floats
@@ -154,9 +154,14 @@ class Medians(Bundle):
     rank_of_position: Indices
     targets: Floats  # by rank, less the median
     weights: Floats
+    units: Ints  # the weights, as multiples of `unit`
+    unit: float
+    # A median's rank. Then the units and the weighted sum from it on, less those below it.
+    middle: int
+    balance: int
+    total: float
     # One feature.
-    before: Indices  # a doubly linked list of ranks
-    after: Indices
+    links: Indices  # [rank, before or after]: a doubly linked list
     sequence: Indices  # ranks in the order in which they cross to the left
     group_of_rank: Indices
     branch_of_group: Ints
@@ -355,7 +360,7 @@ class Work(Bundle):
     part_of_code: Ints
     unknown_part: int  # where missing values go; `n_parts` if that is yet to be settled
     parts: Indices  # each entry's part
-    moves: Indices  # each entry's position in its part
+    moves: Indices  # each entry's position in its part; with two parts, doubled, plus the part
     chunk_counts: IntTable  # [chunk, part]
     chunk_weights: FloatTable
     part_counts: Ints  # before missing entries are shared out
