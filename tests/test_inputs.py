@@ -1,5 +1,6 @@
 """Every form of input gives the plain form's tree, and bad input gives a clear error."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+import jittree
 from jittree import TreeClassifier, TreeRegressor
 
 RNG = np.random.default_rng(0)
@@ -72,6 +74,14 @@ def test_datetimes_in_any_unit_and_zone(unit):
     assert (model.apply(elsewhere) == model.apply(aware)).all()
     with pytest.raises(ValueError, match="'when' had a time zone"):
         model.predict(frame)
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "dateutil/Asia/Tokyo", "+09:00"])
+def test_rules_show_the_right_instant_in_any_kind_of_zone(zone):
+    frame = pd.DataFrame({"x": pd.date_range("2024-01-01", periods=2, tz=zone)})
+    text = jittree.export_text(TreeClassifier().fit(frame, [0, 1]))
+    shown = pd.Timestamp(re.search(r"x <= (.*?\+\d\d:?\d\d)", text)[1])
+    assert frame["x"][0] <= shown < frame["x"][1]
 
 
 @pytest.mark.parametrize("choice", [["b"], [1], [False, True], np.array([1])])

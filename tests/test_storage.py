@@ -3,8 +3,6 @@
 import datetime
 import json
 import struct
-import subprocess
-import sys
 import zipfile
 from decimal import Decimal
 from pathlib import Path
@@ -18,6 +16,7 @@ import jittree
 from jittree import criteria
 from jittree.pruning import CostComplexity
 from jittree.tree import layout
+from tests.memory_cap import lines_printed
 from tests.oracle import random_table
 
 FIXTURE = Path(__file__).parent / "fixtures" / "model-format-1.jittree"
@@ -126,12 +125,8 @@ def test_newer_truncated_and_foreign_files(tmp_path):
             jittree.load(path)
 
 
-LOAD_UNDER_A_CAP = """
-import resource, sys, jittree
-jittree.load(sys.argv[1])
-with open("/proc/self/statm") as sizes:
-    cap = int(sizes.read().split()[0]) * resource.getpagesize() + (64 << 20)
-resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+LOAD_ONE = "import sys, jittree; jittree.load(sys.argv[1])"
+LOAD_THE_REST = """
 for path in sys.argv[2:]:
     try:
         print("loaded", jittree.load(path).n_features_in_)
@@ -149,7 +144,6 @@ def with_stated_sizes(path, packed=None, unpacked=None):
     return content
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and a limit on address space")
 def test_a_small_file_cannot_take_much_memory(tmp_path):
     contents = members(FIXTURE)
     header = json.loads(contents["model.json"])
@@ -179,10 +173,8 @@ def test_a_small_file_cannot_take_much_memory(tmp_path):
     paths = [tmp_path / str(number) for number in range(len(cases))]
     for path, (content, _) in zip(paths, cases, strict=True):
         path.write_bytes(content)
-    command = [sys.executable, "-c", LOAD_UNDER_A_CAP, FIXTURE, *paths]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    assert result.returncode == 0, result.stderr
-    for line, (_, expected) in zip(result.stdout.splitlines(), cases, strict=True):
+    lines = lines_printed(LOAD_ONE, LOAD_THE_REST, 64, FIXTURE, *paths)
+    for line, (_, expected) in zip(lines, cases, strict=True):
         assert expected in line
 
 

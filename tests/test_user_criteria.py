@@ -247,7 +247,7 @@ def _looped_renyi(counts, alpha=3.0):
     total = 0.0
     for count in counts:
         if count:
-            total += math.pow(count / counts.sum(), alpha)
+            total += math.pow(float(count) / counts.sum(), float(alpha))
     return math.log(total) / (1 - alpha)
 
 

@@ -30,8 +30,23 @@ def numpy_style(counts: np.ndarray) -> float:
     return -0.5 * np.log2(np.sum(shares**3))
 
 
-USERS = {"loop": loop, "numpy_style": numpy_style}
-# What both of those compute. It is not convex, so it takes the sorted search as they do.
+@criteria.impurity
+def untraced_loop(counts: np.ndarray) -> float:
+    total, cubes = 0.0, 0.0
+    for count in counts:
+        total += count
+        cubes += count**3
+    return -0.5 / np.log(2) * np.log1p(cubes / total**3 - 1)  # Tracing does not know log1p.
+
+
+@criteria.impurity
+def untraced_numpy_style(counts: np.ndarray) -> float:
+    shares = counts / counts.sum()
+    return -0.5 / np.log(2) * np.log1p(np.sum(shares**3) - 1)
+
+
+USERS = {user.name: user for user in (loop, numpy_style, untraced_loop, untraced_numpy_style)}
+# What all of those compute. It is not convex, so it takes the sorted search as they do.
 RENYI_3 = criteria.Renyi(alpha=3)
 
 

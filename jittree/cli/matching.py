@@ -54,7 +54,7 @@ def label_numbers(column: pd.Series, labels: list[Any]) -> np.ndarray:
     known = {_spelling(label): number for number, label in enumerate(labels)}
     known |= {_value(label): number for number, label in enumerate(labels)}
     codes, cells = as_codes(column, f"Column {column.name!r}")
-    numbers = [known.get(_value(cell), known.get(_spelling(cell), -1)) for cell in cells]
+    numbers = [known.get(_value(cell), known.get(_spelling(cell), -1)) for cell in cells.tolist()]
     return np.array([*numbers, -1])[codes]
 
 

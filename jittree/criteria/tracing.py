@@ -121,6 +121,10 @@ def _define_operators() -> None:
 _define_operators()
 
 
+def _as_float(value: Any) -> Any:
+    return value if isinstance(value, _Symbol) else float(value)
+
+
 def _on_symbols(value: Any, depth: int = 0) -> Any:
     """A function, or something that one refers to, made to accept symbols."""
     value = getattr(value, "py_func", value)
@@ -132,7 +136,8 @@ def _on_symbols(value: Any, depth: int = 0) -> Any:
     if not isinstance(value, FunctionType) or depth > 8:
         return value
     used = {n: value.__globals__[n] for n in value.__code__.co_names if n in value.__globals__}
-    names = value.__globals__ | {n: _on_symbols(item, depth + 1) for n, item in used.items()}
+    names = {"float": _as_float} | value.__globals__
+    names |= {n: _on_symbols(item, depth + 1) for n, item in used.items()}
     return FunctionType(
         value.__code__, names, value.__name__, value.__defaults__, value.__closure__
     )

@@ -82,20 +82,19 @@ def _zone_name(zone: tzinfo | None) -> str | None:
     return getattr(zone, "key", None) or getattr(zone, "zone", "UTC")
 
 
-def as_codes(column: Any, name: str) -> tuple[np.ndarray, list[Any]]:
-    """Codes, with -1 for missing, and the label of each code. Some codes may not occur."""
+def as_codes(column: Any, name: str) -> tuple[np.ndarray, Any]:
+    """Codes, with -1 for missing, and an array of their labels. Some codes may not occur."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.array.codes, column.dtype.categories.tolist()
+        return column.array.codes, column.dtype.categories
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":
         codes = np.asarray(column)
         if codes.min() >= 0 and (highest := int(codes.max())) < min(len(codes), _MOST_OWN_CODES):
-            labels = np.arange(highest + 1).astype(codes.dtype).tolist()
+            labels = np.arange(highest + 1).astype(codes.dtype)
             return codes.view(np.uint8) if codes.dtype == bool else codes, labels
     try:
-        codes, labels = pd.factorize(column)
+        return pd.factorize(column)
     except TypeError as error:
         raise TypeError(f"{name} has values that cannot be category labels: {error}") from None
-    return codes, labels.tolist()
 
 
 def sorted_labels(labels: list[Any]) -> list[Any]:

@@ -114,8 +114,8 @@ class Schema:
                     raise ValueError(f"{name} had {had} in training. Use tz_localize to match it.")
             arrays.append(array)
         table = Table.of_columns(arrays)
-        for f, own in labels.items():
-            self._check_label_type(f, own)
+        for f, given in labels.items():
+            self._check_label_type(f, own := given.tolist())
             self._attach_levels(table, f, own)
         return table
 
@@ -165,7 +165,7 @@ def _plain_numbers(X: Features, kinds: str) -> np.ndarray | None:
     if isinstance(X, np.ndarray):
         return X if X.dtype.kind in kinds else None
     is_cheap = X.size <= _SMALL_FRAME_VALUES or len(X) <= _WIDE_FRAME_ROWS
-    if is_cheap and all(isinstance(t, np.dtype) and t.kind in kinds for t in set(X.dtypes)):
+    if is_cheap and all(isinstance(t, np.dtype) and t.kind in kinds for t in X.dtypes):
         return X.to_numpy(np.float64)
     return None
 
@@ -241,5 +241,5 @@ def _learn(
     codes, own = columns.as_codes(column, name)
     if len(own) > MAX_LEVELS:
         raise ValueError(f"{name} has {len(own):,} levels; the limit is {MAX_LEVELS:,}. Drop it.")
-    labels[feature] = own, columns.is_ordered(column)
+    labels[feature] = own.tolist(), columns.is_ordered(column)
     return codes

@@ -71,7 +71,7 @@ def regression_targets(y: Any, n_rows: int, name: str, team: Team) -> np.ndarray
     return numbers if is_ready else table.values(0, team=team)
 
 
-def _present_labels(column: Any, name: str, team: Team) -> tuple[list[Any], Callable[[Any], Any]]:
+def _present_labels(column: Any, name: str, team: Team) -> tuple[Any, Callable[[Any], Any]]:
     """The labels that occur, and a function that gives each row the number of its label."""
     codes, own = columns.as_codes(column, name)
     table = Table.of_columns([codes])
@@ -82,10 +82,10 @@ def _present_labels(column: Any, name: str, team: Team) -> tuple[list[Any], Call
 
     def number_rows(classes: list[Any]) -> np.ndarray:
         number = {label: k for k, label in enumerate(classes)}
-        table.set_lookup(0, np.array([number.get(label, -1) for label in own]))
+        table.set_lookup(0, np.array([number.get(label, -1) for label in own.tolist()]))
         return table.values(0, team=team)
 
-    return [own[code] for code in np.flatnonzero(found.seen)], number_rows
+    return own[found.seen[: len(own)]], number_rows
 
 
 class Classes(NamedTuple):
@@ -97,7 +97,8 @@ def class_targets(y: Any, n_rows: int, team: Team) -> tuple[np.ndarray, Classes]
     """Each row's class number, as a float, and the classes."""
     column = _as_column(y, n_rows, "y")
     present, number_rows = _present_labels(column, "y", team)
-    _check_labels(present, n_rows)
+    _check_labels(present[:MAX_CLASSES].tolist(), len(present), n_rows)
+    present = present.tolist()
     ordered = sorted(present)
     labels = np.array(ordered, column.dtype if isinstance(column, np.ndarray) else None)
     if labels.dtype.kind == "U" and not isinstance(column, np.ndarray):
@@ -110,7 +111,7 @@ def class_targets(y: Any, n_rows: int, team: Team) -> tuple[np.ndarray, Classes]
     return number_rows(ordered), Classes(labels, ranks)
 
 
-def _check_labels(labels: list[Any], n_rows: int) -> None:
+def _check_labels(labels: list[Any], n_classes: int, n_rows: int) -> None:
     for label in labels:
         if isinstance(label, complex):
             raise ValueError("Complex data not supported: y is complex.")
@@ -121,9 +122,9 @@ def _check_labels(labels: list[Any], n_rows: int) -> None:
             )
     if len({isinstance(label, str) for label in labels}) > 1:
         raise ValueError("Unknown label type: y mixes text with other values. Convert it to text.")
-    if len(labels) > min(MAX_CLASSES, max(_IDENTIFIER_CLASSES, n_rows // 2)):
+    if n_classes > min(MAX_CLASSES, max(_IDENTIFIER_CLASSES, n_rows // 2)):
         raise ValueError(
-            f"y has {len(labels):,} classes in {n_rows:,} rows. It looks like a row identifier, or "
+            f"y has {n_classes:,} classes in {n_rows:,} rows. It looks like a row identifier, or "
             f"a quantity that needs a regressor. At most {MAX_CLASSES:,} classes are allowed, and "
             f"above {_IDENTIFIER_CLASSES:,} they must average two rows each."
         )
@@ -134,7 +135,7 @@ def known_class_targets(
 ) -> np.ndarray:
     """Class numbers for more rows, with -1 for a class that training never saw."""
     present, number_rows = _present_labels(_as_column(y, n_rows, name), name, team)
-    if set(present).isdisjoint(classes.tolist()):
+    if set(present.tolist()).isdisjoint(classes.tolist()):
         raise ValueError(
             f"{name} has none of the training classes, such as {classes.tolist()[0]!r}."
         )
