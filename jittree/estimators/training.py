@@ -24,7 +24,7 @@ from jittree.tree.routing import Sample
 # is not worth it, as one growth keeps all threads busy.
 _CONCURRENT_FOLD_VALUES = 10_000_000
 # Below this many, a fold is mostly Python, and threads would only queue for the interpreter.
-_TRIVIAL_FOLD_VALUES = 4_000
+_TRIVIAL_FOLD_VALUES = 20_000
 # For a pruner that decides top-down. It doubles until the pruner stops short of it.
 _FIRST_DEPTH = 6
 

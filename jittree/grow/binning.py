@@ -204,7 +204,8 @@ def make_bins(table: Table, found: Survey, has_sums: bool, can_bound: bool, team
     n_bins = features["n_bins"]
     is_exact = features["is_exact"] = (n_bins > 0) & ~bins.impure.any(axis=1)
     is_served = (n_bins > 0) if can_bound else is_exact
-    order[:] = np.argsort(is_served, kind="stable")
+    order[:] = np.lexsort((is_exact, is_served))
+    bins.n_exact = int(is_exact.sum())
     features["place"][order] = np.arange(len(order))
     features["first_bin"] = np.cumsum(n_bins + 1) - (n_bins + 1)
     bins.n_unbinned, bins.n_cells = int((~is_served).sum()), int((n_bins + 1).sum())

@@ -116,8 +116,9 @@ class Bins(Bundle):
 
     columns: Columns
     features: Annotated[np.ndarray, span_of(FEATURE)]
-    order: Ints  # the features, with those that histograms cannot serve first
+    order: Ints  # the features: first those that histograms cannot serve, and last the exact ones
     n_unbinned: int
+    n_exact: int
     uppers: FloatTable  # [feature, code]: the greatest value that the bin can hold
     impure: ByteTable  # [feature, code]
     by_row: ByteTable  # [row, feature] codes, for histograms

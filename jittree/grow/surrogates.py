@@ -17,7 +17,6 @@ from jittree.grow.sorting import (
     is_constant,
     position_of,
     rank_of,
-    sort_node,
 )
 from jittree.grow.stages import chunk_range, feature_range, over_chunks, over_features
 from jittree.grow.state import (
@@ -37,11 +36,6 @@ _UNPLACED = 2  # the part of an entry that the split cannot place
 _MIN_ROWS = 2  # on each side of a numeric surrogate
 _ROUNDING, _TIED_PULL = 1e-10, 1e-13  # shares of the node's weight
 _COPIES = 4
-
-
-@inlined
-def _reads_codes(work: Work, feature: int) -> bool:
-    return work.bins.features[feature].is_exact != 0 and not is_sorted(work, feature)
 
 
 @kernel
@@ -96,13 +90,13 @@ def _pulls_by_key(work: Work, scratch: Scratch, feature: int) -> tuple[int, floa
 def _sum_by_value(work: Work, scratch: Scratch, feature: int) -> int:
     """Put the net pull up to each known value in `scratch.cases.words`, and count the values.
 
-    A value's place, in `positions`, is its code if the feature is read from its codes, and
-    otherwise its last key. The finding's `placed` is filled in too.
+    A value's place, in `positions`, is its last key if the feature is sorted, and otherwise
+    its code. The finding's `placed` is filled in too.
     """
-    if _reads_codes(work, feature):
-        n_values, weight = _pulls_by_code(work, scratch, feature)
-    else:
+    if is_sorted(work, feature):
         n_values, weight = _pulls_by_key(work, scratch, feature)
+    else:
+        n_values, weight = _pulls_by_code(work, scratch, feature)
     work.findings[feature].placed = weight
     return n_values
 
@@ -111,7 +105,7 @@ def _sum_by_value(work: Work, scratch: Scratch, feature: int) -> int:
 def _count_placed(work: Work, scratch: Scratch, feature: int, value: int) -> int:
     """How many entries with this value the split placed, counting no further than needed."""
     place = scratch.positions[value]
-    if _reads_codes(work, feature):
+    if not is_sorted(work, feature):
         return int(scratch.groups[4 * place + 2])
     keys, n_placed = node_keys(work, feature), 0
     i = scratch.positions[value - 1] + 1 if value else 0
@@ -175,8 +169,8 @@ def _route_levels(work: Work, scratch: Scratch, feature: int, routes: Routes) ->
     for value in range(_sum_by_value(work, scratch, feature)):
         if _count_placed(work, scratch, feature, value):
             route, place = routes[n_routes], scratch.positions[value]
-            pull, by_code = _level_pull(scratch, value), _reads_codes(work, feature)
-            route.level = place if by_code else rank_of(node_keys(work, feature)[place])
+            pull, by_key = _level_pull(scratch, value), is_sorted(work, feature)
+            route.level = rank_of(node_keys(work, feature)[place]) if by_key else place
             route.branch = heavier if abs(pull) <= _TIED_PULL * work.weight else int(pull < 0)
             n_routes += 1
     return n_routes
@@ -189,8 +183,6 @@ def _mimic_features(work: Work, task: int, slot: int) -> None:
         work.findings[feature].score = -np.inf
         if feature == work.nodes[work.node].feature:
             continue
-        if not (is_sorted(work, feature) or _reads_codes(work, feature)):
-            sort_node(work, scratch, feature)
         n_values = _sum_by_value(work, scratch, feature)
         if n_values > 1 and work.bins.columns[feature].n_levels:
             _mimic_with_levels(work, scratch, feature, n_values)
@@ -219,14 +211,12 @@ def _keep_best(work: Work, scratch: Scratch) -> None:
             test.n_routes = _route_levels(work, scratch, feature, work.routes[next_route:])
         else:
             test.kind, test.n_routes = ABOVE if finding.side else AT_MOST, 0
-            if _reads_codes(work, feature):
-                low, high = (
-                    work.bins.uppers[feature, finding.place],
-                    work.bins.uppers[feature, finding.next_place],
-                )
-                test.threshold = threshold_between(work, low, high)
-            else:
+            if is_sorted(work, feature):
                 test.threshold = threshold_after(work, scratch, feature, finding.place)
+            else:
+                uppers = work.bins.uppers[feature]
+                low, high = uppers[finding.place], uppers[finding.next_place]
+                test.threshold = threshold_between(work, low, high)
         next_route += test.n_routes
         finding.score = -np.inf
         node.n_surrogates += 1
@@ -249,11 +239,8 @@ def find_surrogates(work: Work, _: int, __: int) -> None:
     node, n_features = work.nodes[work.node], len(work.findings)
     lacks_levels = node.kind == SUBSET and node.n_routes < work.bins.columns[node.feature].n_levels
     if work.rules.all_surrogates or lacks_levels or work.bins.features[node.feature].has_missing:
-        n_to_sort = 0
-        for feature in range(n_features):
-            n_to_sort += not (is_sorted(work, feature) or _reads_codes(work, feature))
-        if 4 * n_to_sort > n_features:  # then let the descendants inherit the orders
-            sort_up_to(work, n_features)
+        if work.n_sorted < n_features - work.bins.n_exact:
+            sort_up_to(work, n_features - work.bins.n_exact)
         over_chunks(work, address_of(_fill_pulls))
         over_features(work, address_of(_mimic_features), 0, n_features)
         _keep_best(work, work.scratches[work.team.first_slot])
