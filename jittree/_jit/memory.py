@@ -39,15 +39,21 @@ def call(typing: Any, address: Any, bundle: Any, first: Any, second: Any) -> Any
 
 
 @intrinsic
-def read(typing: Any, address: Any, number_class: Any) -> Any:
-    """The number of a NumPy scalar type that lies at an address, aligned or not."""
+def read(typing: Any, address: Any, number_class: Any, index: Any) -> Any:
+    """One of the numbers of a NumPy scalar type that lie from an address on, aligned or not."""
     number = number_class.instance_type
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer = builder.inttoptr(args[0], context.get_data_type(number).as_pointer())
-        return builder.load(pointer, align=1)
+        return builder.load(builder.gep(pointer, [args[2]], inbounds=True), align=1)
 
-    return number(types.int64, number_class), build
+    return number(types.int64, number_class, types.int64), build
+
+
+@intrinsic
+def size_of(typing: Any, number_class: Any) -> Any:
+    n_bytes = _INT64(number_class.instance_type.bitwidth // 8)
+    return types.int64(number_class), lambda *_: n_bytes
 
 
 @intrinsic

@@ -87,10 +87,11 @@ def as_codes(column: Any, name: str) -> tuple[np.ndarray, Any]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.array.codes, column.dtype.categories
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":
-        codes = np.asarray(column)
-        if codes.min() >= 0 and (highest := int(codes.max())) < min(len(codes), _MOST_OWN_CODES):
-            labels = np.arange(highest + 1).astype(codes.dtype)
-            return codes.view(np.uint8) if codes.dtype == bool else codes, labels
+        is_bool = column.dtype == bool
+        codes = np.asarray(column).view(np.uint8) if is_bool else np.asarray(column)
+        n_codes = int(codes.max()) + 1
+        if codes.min() >= 0 and n_codes <= min(len(codes), 2 if is_bool else _MOST_OWN_CODES):
+            return codes, np.arange(n_codes).astype(column.dtype)
     try:
         return pd.factorize(column)
     except TypeError as error:

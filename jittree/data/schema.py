@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -120,9 +121,10 @@ class Schema:
         return table
 
     def _attach_levels(self, table: Table, feature: int, labels: list[Any]) -> None:
-        numbers = self._level_numbers[feature]
-        level_of_code = np.array([numbers.get(label, -1) for label in labels], np.int64)
-        table.set_levels(feature, level_of_code, len(numbers))
+        table.set_levels(feature, len(self.levels[feature]))
+        if labels != self.levels[feature]:
+            numbers = self._level_numbers[feature]
+            table.set_lookup(feature, [numbers.get(label, np.nan) for label in labels])
 
     def _check_label_type(self, feature: int, labels: list[Any]) -> None:
         known = self.levels[feature]
@@ -212,7 +214,7 @@ def learn_schema(
         parts = enumerate(_columns_of(X))
         table = Table.of_columns([_learn(schema, f, c, f in declared, labels) for f, c in parts])
     for f, (own, _) in labels.items():
-        table.set_levels(f, np.arange(len(own)), len(own))
+        table.set_levels(f, len(own))
     found = survey(table, team)
     schema.refuse_infinity(found)
     for f, (own, is_ordered) in labels.items():
@@ -221,7 +223,7 @@ def learn_schema(
             is_kept = np.isin(np.arange(len(own)), table.values(f, rows))
             found.has_missing[f] |= (is_kept != seen).any()
             seen = is_kept
-        levels = [own[code] for code in np.flatnonzero(seen)]
+        levels = list(compress(own, seen))
         schema.levels[f] = levels if is_ordered else columns.sorted_labels(levels)
     for f, (own, _) in labels.items():
         schema._attach_levels(table, f, own)

@@ -9,7 +9,6 @@ from jittree._jit import (
     Bytes,
     Floats,
     FloatTable,
-    Indices,
     Ints,
     Team,
     inlined,
@@ -18,7 +17,7 @@ from jittree._jit import (
     spread,
 )
 from jittree._jit.lanes import N_LANES, as_lanes, count_true, larger, largest, load, smaller
-from jittree.data.table import BLOCK, CONSECUTIVE, Columns, Table, gather
+from jittree.data.table import BLOCK, Columns, Table, count_row_tasks, gather_run
 
 
 class Survey(NamedTuple):
@@ -41,13 +40,13 @@ class _Job(Bundle):
     columns: Columns
     n_rows: int
     n_tasks: int
-    consecutive: Indices
     values: FloatTable  # [slot, row]
     lowest: FloatTable  # [slot, feature]
     highest: FloatTable
     has_missing: Bytes
     seen: Bytes
     first_level: Ints
+    n_found: Ints  # so many of the feature's first levels are known to occur
 
 
 @inlined
@@ -65,6 +64,16 @@ def extent(values: Floats) -> tuple[float, float, bool]:
     return -largest(-lows), largest(highs), n_known < len(values)
 
 
+@inlined
+def _note_levels(job: _Job, f: int, values: Floats) -> None:
+    seen, n_found = job.seen[job.first_level[f] : job.first_level[f + 1]], job.n_found[f]
+    while n_found < len(seen) and seen[n_found]:
+        n_found = job.n_found[f] = n_found + 1
+    for i in range(len(values) if n_found < len(seen) else 0):
+        if values[i] >= 0 and not seen[int(values[i])]:
+            seen[int(values[i])] = 1
+
+
 @kernel
 def _survey_rows(job: _Job, task: int, slot: int) -> None:
     start, stop = share_of(job.n_rows, task, job.n_tasks)
@@ -72,7 +81,7 @@ def _survey_rows(job: _Job, task: int, slot: int) -> None:
     for first in range(start, stop, BLOCK):
         values = job.values[slot][: min(stop - first, BLOCK)]
         for f in range(len(job.columns)):
-            gather(job.columns, f, first, job.consecutive[: len(values)], values)
+            gather_run(job.columns, f, first, values)
             low, high, has_missing = extent(values)
             # Threads share these cache lines, so write only what changes.
             if low < lowest[f] or high > highest[f]:
@@ -80,10 +89,7 @@ def _survey_rows(job: _Job, task: int, slot: int) -> None:
             if has_missing and not job.has_missing[f]:
                 job.has_missing[f] = 1
             if job.columns[f].n_levels:
-                seen = job.seen[job.first_level[f] :]
-                for i in range(len(values)):
-                    if values[i] >= 0 and not seen[int(values[i])]:
-                        seen[int(values[i])] = 1
+                _note_levels(job, f, values)
 
 
 def survey(table: Table, team: Team) -> Survey:
@@ -92,14 +98,14 @@ def survey(table: Table, team: Team) -> Survey:
     job = _Job(
         columns=table.columns,
         n_rows=table.n_rows,
-        n_tasks=1 if team.size == 1 else 4 * team.size,
-        consecutive=CONSECUTIVE,
+        n_tasks=count_row_tasks(table.n_rows, team),
         values=(team.size, BLOCK),
         lowest=np.full((team.size, table.n_features), np.inf),
         highest=np.full((team.size, table.n_features), -np.inf),
         has_missing=np.zeros(table.n_features, np.uint8),
         seen=np.zeros(first_level[-1], np.uint8),
         first_level=first_level,
+        n_found=np.zeros(table.n_features, np.int64),
     )
     spread(team, _survey_rows.address, job, job.n_tasks)
     lowest, highest = job.lowest.min(axis=0), job.highest.max(axis=0)

@@ -1,7 +1,7 @@
 """The encoded table: where each column lies in the user's memory, and how to read it as float64.
 
-Columns are never copied. `gather` is the only kernel that sees their type and stride, so every
-other kernel is compiled once for all inputs.
+Columns are never copied. Only the `gather` kernels see their type and stride, so every other
+kernel is compiled once for all inputs.
 """
 
 from collections.abc import Sequence
@@ -19,15 +19,14 @@ from jittree._jit import (
     inlined,
     kernel,
     pick,
+    share_of,
     span_of,
     spread,
 )
-from jittree._jit.memory import floats_at, read
+from jittree._jit.memory import floats_at, read, size_of
 
 # Rows that a kernel reads from a column at a time, so that they stay in the nearest cache.
 BLOCK = 256
-CONSECUTIVE = np.arange(BLOCK, dtype=np.uint32)
-_STRETCH = 64 * BLOCK  # the rows that a thread takes at a time
 
 STORAGE = {
     np.dtype(code): number
@@ -41,7 +40,8 @@ COLUMN = np.dtype(
         ("stride", "i8"),
         ("storage", "i8"),
         ("n_levels", "i8"),  # 0 for a numeric column
-        # A categorical column stores codes, with -1 for missing. `lookup[code + 1]` is the level.
+        # A categorical column stores codes, with -1 for missing. A code is its level, unless
+        # `lookup[code + 1]` gives that.
         ("lookup", "i8"),
         ("lookup_size", "i8"),
         # With a grid, a value reads as the number of grid points below it.
@@ -74,13 +74,12 @@ class Table:
         fields = [(a.ctypes.data, a.strides[0], STORAGE[a.dtype], 0, 0, 0, 0, 0) for a in arrays]
         return cls(np.array(fields, COLUMN), len(arrays[0]), arrays)
 
-    def set_levels(self, feature: int, level_of_code: np.ndarray, n_levels: int) -> None:
-        """Make a column of codes categorical. A level of -1 reads as missing."""
-        self.set_lookup(feature, np.where(level_of_code < 0, np.nan, level_of_code))
+    def set_levels(self, feature: int, n_levels: int) -> None:
+        """Make a column of codes categorical."""
         self.columns["n_levels"][feature] = max(n_levels, 1)
 
-    def set_lookup(self, feature: int, value_of_code: np.ndarray) -> None:
-        lookup = np.concatenate(([np.nan], value_of_code))
+    def set_lookup(self, feature: int, value_of_code: list[float]) -> None:
+        lookup = np.array([np.nan, *value_of_code])
         self._owners.append(lookup)
         column = self.columns[feature]
         column["lookup"], column["lookup_size"] = lookup.ctypes.data, len(lookup)
@@ -103,15 +102,21 @@ class Table:
     def values(
         self, feature: int, rows: np.ndarray | None = None, team: Team = ALONE
     ) -> np.ndarray:
+        n_rows = self.n_rows if rows is None else len(rows)
         request = _Request(
             columns=self.columns,
             feature=feature,
-            rows=CONSECUTIVE if rows is None else rows,
-            is_subset=rows is not None,
-            out=np.empty(self.n_rows if rows is None else len(rows)),
+            rows=(0,) if rows is None else rows,
+            out=np.empty(n_rows),
+            n_tasks=count_row_tasks(n_rows, team),
         )
-        spread(team, _gather_stretch.address, request, -(-len(request.out) // _STRETCH))
+        spread(team, _gather_stretch.address, request, request.n_tasks)
         return request.out
+
+
+def count_row_tasks(n_rows: int, team: Team) -> int:
+    """Tasks for a pass over all rows: enough that the last one keeps the others waiting little."""
+    return 1 if team.size == 1 else max(min(32 * team.size, n_rows // (4 * BLOCK)), team.size)
 
 
 def _readable(array: np.ndarray) -> np.ndarray:
@@ -129,69 +134,97 @@ def count_below(edges: Floats, size: int, value: float) -> int:
 
 
 @helper
-def _read_as(number: Any, address: int, stride: int, rows: Indices, out: Floats) -> None:
-    for i in range(len(rows)):
-        out[i] = read(address + rows[i] * stride, number)
+def _read_rows(number: Any, column: Any, rows: Indices, out: Floats) -> None:
+    address, stride = column.address, column.stride
+    for i in range(len(out)):
+        out[i] = read(address + rows[i] * stride, number, 0)
+
+
+@helper
+def _read_run(number: Any, column: Any, first: int, out: Floats) -> None:
+    address, stride = column.address + first * column.stride, column.stride
+    if stride == size_of(number):  # a constant stride lets the loop vectorise
+        for i in range(len(out)):
+            out[i] = read(address, number, i)
+    else:
+        for i in range(len(out)):
+            out[i] = read(address + i * stride, number, 0)
+
+
+@inlined
+def _read_stored(reader: Any, column: Any, where: Any, out: Floats) -> None:
+    storage = column.storage
+    if storage == 0:
+        reader(np.float64, column, where, out)
+    elif storage == 1:
+        reader(np.float32, column, where, out)
+    elif storage == 2:
+        reader(np.int64, column, where, out)
+    elif storage == 3:
+        reader(np.int32, column, where, out)
+    elif storage == 4:
+        reader(np.int16, column, where, out)
+    elif storage == 5:
+        reader(np.int8, column, where, out)
+    elif storage == 6:
+        reader(np.uint64, column, where, out)
+    elif storage == 7:
+        reader(np.uint32, column, where, out)
+    elif storage == 8:
+        reader(np.uint16, column, where, out)
+    else:
+        reader(np.uint8, column, where, out)
 
 
 @kernel
-def gather(columns: Columns, feature: int, first: int, rows: Indices, out: Floats) -> None:
-    """`out[i]` becomes the feature's value in row `first + rows[i]`."""
+def _decode(columns: Columns, feature: int, out: Floats) -> None:
     column = columns[feature]
-    stride, storage = column.stride, column.storage
-    address = column.address + first * stride
-    if storage == 0:
-        _read_as(np.float64, address, stride, rows, out)
-    elif storage == 1:
-        _read_as(np.float32, address, stride, rows, out)
-    elif storage == 2:
-        _read_as(np.int64, address, stride, rows, out)
-    elif storage == 3:
-        _read_as(np.int32, address, stride, rows, out)
-    elif storage == 4:
-        _read_as(np.int16, address, stride, rows, out)
-    elif storage == 5:
-        _read_as(np.int8, address, stride, rows, out)
-    elif storage == 6:
-        _read_as(np.uint64, address, stride, rows, out)
-    elif storage == 7:
-        _read_as(np.uint32, address, stride, rows, out)
-    elif storage == 8:
-        _read_as(np.uint16, address, stride, rows, out)
-    else:
-        _read_as(np.uint8, address, stride, rows, out)
     if column.lookup:
         lookup = floats_at(column.lookup, column.lookup_size)
-        for i in range(len(rows)):
+        for i in range(len(out)):
             out[i] = lookup[int(out[i]) + 1]
+    elif column.n_levels:
+        for i in range(len(out)):
+            out[i] = out[i] if out[i] >= 0.0 else np.nan
     if column.grid:
         grid = floats_at(column.grid, column.grid_size)
-        for i in range(len(rows)):
+        for i in range(len(out)):
             if not np.isnan(out[i]):
                 out[i] = count_below(grid, len(grid), out[i])
 
 
-@inlined
-def rows_from(job: Any, first: int) -> tuple[int, Indices]:
-    """A job's rows from the `first` on, as `gather` takes them.
+@kernel
+def gather(columns: Columns, feature: int, rows: Indices, out: Floats) -> None:
+    """`out[i]` becomes the feature's value in row `rows[i]`."""
+    _read_stored(_read_rows, columns[feature], rows, out[: len(rows)])
+    _decode(columns, feature, out[: len(rows)])
 
-    `job.rows` lists them if `job.is_subset`. Otherwise it is CONSECUTIVE, and they are all rows.
-    """
-    return (0, job.rows[first:]) if job.is_subset else (first, job.rows)
+
+@kernel
+def gather_run(columns: Columns, feature: int, first: int, out: Floats) -> None:
+    """Fill `out` with the feature's values from row `first` on."""
+    _read_stored(_read_run, columns[feature], first, out)
+    _decode(columns, feature, out)
+
+
+@inlined
+def gather_part(columns: Columns, feature: int, rows: Indices, first: int, out: Floats) -> None:
+    """Fill `out` from `rows[first]` on. No rows stands for all of the table's."""
+    if len(rows):
+        gather(columns, feature, rows[first : first + len(out)], out)
+    else:
+        gather_run(columns, feature, first, out)
 
 
 class _Request(Bundle):
     columns: Columns
     feature: int
     rows: Indices
-    is_subset: bool
     out: Floats
+    n_tasks: int
 
 
 @kernel
-def _gather_stretch(request: _Request, stretch: int, slot: int) -> None:
-    stop = min((stretch + 1) * _STRETCH, len(request.out))
-    for first in range(stretch * _STRETCH, stop, BLOCK):
-        out = request.out[first : first + BLOCK]
-        offset, rows = rows_from(request, first)
-        gather(request.columns, request.feature, offset, rows[: len(out)], out)
+def _gather_stretch(request: _Request, task: int, slot: int) -> None:
+    start, stop = share_of(len(request.out), task, request.n_tasks)
+    gather_part(request.columns, request.feature, request.rows, start, request.out[start:stop])

@@ -75,14 +75,15 @@ def _present_labels(column: Any, name: str, team: Team) -> tuple[Any, Callable[[
     """The labels that occur, and a function that gives each row the number of its label."""
     codes, own = columns.as_codes(column, name)
     table = Table.of_columns([codes])
-    table.set_levels(0, np.arange(len(own)), len(own))
+    table.set_levels(0, len(own))
     found = survey(table, team)
     if found.lacks_any:
         _refuse_missing((codes < 0).sum(), len(codes), name)
 
     def number_rows(classes: list[Any]) -> np.ndarray:
-        number = {label: k for k, label in enumerate(classes)}
-        table.set_lookup(0, np.array([number.get(label, -1) for label in own.tolist()]))
+        if (labels := own.tolist()) != classes:
+            number = {label: k for k, label in enumerate(classes)}
+            table.set_lookup(0, [number.get(label, -1) for label in labels])
         return table.values(0, team=team)
 
     return own[found.seen[: len(own)]], number_rows

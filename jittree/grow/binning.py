@@ -17,7 +17,7 @@ from jittree._jit import (
 )
 from jittree._jit.lanes import count_true, load
 from jittree.data.survey import Survey
-from jittree.data.table import BLOCK, CONSECUTIVE, Table, gather
+from jittree.data.table import BLOCK, Table, count_row_tasks, gather, gather_run
 from jittree.grow import crossovers
 from jittree.grow.sorting import make_sorter, sort_known
 from jittree.grow.state import FEATURE, MAX_BINS, Bins, Sorter
@@ -30,7 +30,6 @@ class _Job(Bundle):
     can_bound: bool
     max_bins: int
     sample: Indices
-    consecutive: Indices
     lowest: Floats
     highest: Floats
     # `lowest` where a feature's bins are the whole numbers from it on; otherwise NaN.
@@ -67,7 +66,7 @@ def _place_edges(values: Floats, step: int, lowest: float, uppers: Floats, capac
 def _numeric_edges(job: _Job, f: int, sorter: Sorter, capacity: int) -> int:
     uppers, values = job.bins.uppers[f], sorter.values
     lowest, highest = job.lowest[f], job.highest[f]
-    gather(job.bins.columns, f, 0, job.sample, values)
+    gather(job.bins.columns, f, job.sample, values)
     all_whole = True
     for i in range(len(job.sample)):
         all_whole &= not values[i] - np.floor(values[i]) > 0
@@ -149,7 +148,7 @@ def _code_rows(job: _Job, task: int, slot: int) -> None:
         values, codes = sorter.values[:n_rows], sorter.ids
         for f in range(len(bins.features)):
             if bins.features[f].n_bins:
-                gather(bins.columns, f, first, job.consecutive[:n_rows], values)
+                gather_run(bins.columns, f, first, values)
                 _code_block(job, f, values, codes, sorter.spare_values)
             else:
                 for i in range(n_rows):
@@ -177,12 +176,11 @@ def _assign_codes(bins: Bins, n_rows: int, found: Survey, can_bound: bool, team:
         can_bound=can_bound,
         max_bins=crossovers.BINS_PER_FEATURE,
         sample=np.minimum(stretches * (n_rows / n_sampled), n_rows - 1).astype(np.uint32),
-        consecutive=CONSECUTIVE,
         lowest=found.lowest,
         highest=found.highest,
         origins=np.full(n_features, np.nan),
         sorters=[make_sorter(max(n_sampled, BLOCK)) for _ in range(team.size)],
-        n_tasks=4 * team.size,
+        n_tasks=count_row_tasks(n_rows, team),
     )
     spread(team, _choose_edges.address, job, n_features)
     if bins.features["n_bins"].any():

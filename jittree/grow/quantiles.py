@@ -27,7 +27,7 @@ class _Job(Bundle):
 @kernel
 def _place_cuts(job: _Job, feature: int, slot: int) -> None:
     sorter, cuts = job.sorters[slot], job.cuts[feature]
-    gather(job.columns, feature, 0, job.sample, sorter.values)
+    gather(job.columns, feature, job.sample, sorter.values)
     values = sorter.values[: sort_known(sorter, len(job.sample))]
     below, n_gaps = sorter.ids, 0  # the last place of each value but the greatest
     for i in range(len(values) - 1):

@@ -7,6 +7,7 @@ them. When there are fewer such features than threads, each one's bins are dealt
 import numpy as np
 
 from jittree._jit import address_of, helper, inlined, kernel, share_of, spread
+from jittree._jit.lanes import N_LANES, first_true, load
 from jittree._jit.memory import lowest_bit, prefetch
 from jittree.grow.binned_search import AFTER_BIN, list_filled_bins
 from jittree.grow.describe import fill_cases
@@ -16,13 +17,16 @@ from jittree.grow.sorted_search import scan_keys
 from jittree.grow.sorting import make_key, position_of, sort_rows
 from jittree.grow.state import KNOWN_OR_MISSING, MAX_BINS, Scratch, Work, node_rows
 
-_LOOKAHEAD = 64
+
+@inlined
+def _own_floor(work: Work, feature: int) -> float:
+    own = work.findings[feature].cut_score
+    return own - 4 * slack(work, own)
 
 
 @inlined
 def _may_win(work: Work, scratch: Scratch, feature: int, bound: float) -> bool:
-    own = work.findings[feature].cut_score
-    if bound == -np.inf or bound < own - 4 * slack(work, own):
+    if bound == -np.inf or bound < _own_floor(work, feature):
         return False
     return bound == np.inf or final_score(work, scratch, feature, bound) >= work.floor
 
@@ -30,12 +34,15 @@ def _may_win(work: Work, scratch: Scratch, feature: int, bound: float) -> bool:
 @kernel
 def _choose_bins(work: Work, scratch: Scratch, feature: int, piece: int, n_pieces: int) -> int:
     """Flag one piece of the bins that may win in `scratch.opened`, and count those."""
-    bounds, n_bins, n_opened = work.bounds[feature], 0, 0
+    bounds, opened, least = work.bounds[feature], scratch.opened, _own_floor(work, feature)
+    n_bins = n_opened = 0
     for code in range(MAX_BINS):
-        scratch.opened[code] = 0
-        if _may_win(work, scratch, feature, bounds[code]):
-            scratch.opened[code] = n_bins % n_pieces == piece
-            n_bins, n_opened = n_bins + 1, n_opened + scratch.opened[code]
+        opened[code] = 0
+    for first in range(0, MAX_BINS, N_LANES):
+        for code in range(first + first_true(load(bounds, first) >= least), first + N_LANES):
+            if _may_win(work, scratch, feature, bounds[code]):
+                opened[code] = n_pieces == 1 or n_bins % n_pieces == piece
+                n_bins, n_opened = n_bins + 1, n_opened + opened[code]
     return n_opened
 
 
@@ -52,10 +59,11 @@ def _mark_entries(work: Work, task: int, slot: int) -> None:
     rows, codes, opened = node_rows(work), work.bins.by_column[feature], scratch.opened
     start, stop = share_of(_n_words(work), task % work.n_pieces, work.n_pieces)
     for word in range(start, stop):
-        bits = 0
-        for i in range(64 * word, min(64 * word + 64, len(rows))):
-            prefetch(address_of(codes) + rows[min(i + _LOOKAHEAD, len(rows) - 1)])
-            bits |= opened[codes[rows[i]]] << (i & 63)
+        bits, these = 0, rows[64 * word : 64 * word + 64]
+        coming = rows[min(64 * word + 64, len(rows) - len(these)) :]
+        for i in range(len(these) - 1, -1, -1):
+            prefetch(address_of(codes) + coming[i])
+            bits = 2 * bits + opened[codes[these[i]]]
         marks[word] = bits
 
 

@@ -114,7 +114,7 @@ def read_values(bins: Bins, feature: int, rows: Indices, out: Floats) -> None:
         for i in range(len(rows)):
             out[i] = uppers[codes[rows[i], feature]]
     else:
-        gather(bins.columns, feature, 0, rows, out)
+        gather(bins.columns, feature, rows, out)
 
 
 @kernel

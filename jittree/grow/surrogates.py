@@ -228,7 +228,7 @@ def _place_chunk(work: Work, chunk: int, slot: int) -> None:
     start, stop = chunk_range(work, chunk)
     for i in range(start, stop):
         if work.parts[i] == _UNPLACED:
-            branch = ask_surrogates(node, work.surrogates, work.routes, columns, 0, rows[i:])
+            branch = ask_surrogates(node, work.surrogates, work.routes, columns, rows[i])
             work.parts[i] = node.missing_branch if branch == UNKNOWN else branch
     count_chunk(work, chunk, slot)
 

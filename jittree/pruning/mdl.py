@@ -28,7 +28,7 @@ class _Census(Bundle):
 
 @inlined
 def _slot_of(values: Floats, i: int, n_bits: int) -> Any:
-    bits = read(address_of(values[i:]), np.uint64)
+    bits = read(address_of(values), np.uint64, i)
     return np.int64((bits ^ bits >> np.uint64(32)) * _GOLDEN >> np.uint64(64 - n_bits))
 
 

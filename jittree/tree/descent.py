@@ -88,9 +88,9 @@ def make_descent(tree: Tree, nodes: np.ndarray, sample: Sample) -> Descent:
 
 
 @inlined
-def _settle(descent: Descent, node: Any, rows: Indices) -> int:
-    """The branch for the first of these rows, which the node's own test cannot place."""
-    branch = ask_surrogates(node, descent.surrogates, descent.routes, descent.columns, 0, rows)
+def _settle(descent: Descent, node: Any, row: int) -> int:
+    """The branch for a row that the node's own test cannot place."""
+    branch = ask_surrogates(node, descent.surrogates, descent.routes, descent.columns, row)
     return node.missing_branch if branch == UNKNOWN and not descent.shares_rows else branch
 
 
@@ -105,7 +105,7 @@ def _count_branches(descent: Descent, index: int, rows: Indices) -> int:
     """Fill `values`, `branches` and the children's sizes, and count the shared entries."""
     node, values, branches = descent.nodes[index], descent.values, descent.branches
     sizes, n_shared = descent.sizes[node.first_child :], 0
-    gather(descent.columns, node.feature, 0, rows, values)
+    gather(descent.columns, node.feature, rows, values)
     for branch in range(node.n_children):
         sizes[branch] = 0
     if node.kind == AT_MOST:
@@ -118,7 +118,7 @@ def _count_branches(descent: Descent, index: int, rows: Indices) -> int:
             return 0
     for i in range(len(rows)):
         branch = branch_of(node, descent.routes, values[i])
-        branch = branches[i] = _settle(descent, node, rows[i:]) if branch == UNKNOWN else branch
+        branch = branches[i] = _settle(descent, node, rows[i]) if branch == UNKNOWN else branch
         if branch == UNKNOWN:
             n_shared += 1
         else:

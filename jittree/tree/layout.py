@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from jittree._jit import Indices, helper, inlined, span_of
+from jittree._jit import helper, inlined, span_of
 from jittree._jit.lanes import floats_in, local_lanes
-from jittree.data.table import Columns, gather
+from jittree.data.table import Columns, gather_run
 
 # Kinds of test.
 LEAF = 0
@@ -76,12 +76,12 @@ def branch_of(test: Any, routes: Routes, x: float) -> int:
 
 @helper
 def ask_surrogates(
-    node: Any, surrogates: Surrogates, routes: Routes, columns: Columns, first: int, rows: Indices
+    node: Any, surrogates: Surrogates, routes: Routes, columns: Columns, row: int
 ) -> int:
-    """The branch that the first surrogate able to place row `first + rows[0]` picks."""
-    value = floats_in(local_lanes(1))
+    """The branch that the first surrogate able to place a row picks."""
+    value = floats_in(local_lanes(1))[:1]
     for i in range(node.first_surrogate, node.first_surrogate + node.n_surrogates):
-        gather(columns, surrogates[i].feature, first, rows[:1], value)
+        gather_run(columns, surrogates[i].feature, row, value)
         branch = branch_of(surrogates[i], routes, value[0])
         if branch != UNKNOWN:
             return branch

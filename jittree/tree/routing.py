@@ -21,7 +21,7 @@ from jittree._jit import (
     spread,
 )
 from jittree.data.survey import extent
-from jittree.data.table import BLOCK, CONSECUTIVE, Columns, Table, gather, rows_from
+from jittree.data.table import BLOCK, Columns, Table, gather_part
 from jittree.tree.arrays import Tree
 from jittree.tree.layout import (
     AT_MOST,
@@ -64,8 +64,7 @@ class _Job(Bundle):
     tree: _Map
     columns: Columns
     n_rows: int
-    rows: Indices  # the rows to route, or 0, 1, 2 ... if `is_subset` is false
-    is_subset: bool
+    rows: Indices  # the rows to route; empty for all
     block_size: int
     values: FloatTable  # [slot, feature * block_size + row]
     lists: IntTable  # [slot, ...]: the rows still walking, or the nodes still to visit
@@ -89,17 +88,16 @@ def _choose_branch(job: _Job, node: Any, row: int, value: float) -> int:
     tree = job.tree
     branch = branch_of(node, tree.routes, value)
     if branch == UNKNOWN and node.n_surrogates:
-        offset, rows = rows_from(job, row)
-        branch = ask_surrogates(node, tree.surrogates, tree.routes, job.columns, offset, rows)
+        row = job.rows[row] if len(job.rows) else row
+        branch = ask_surrogates(node, tree.surrogates, tree.routes, job.columns, row)
     return node.missing_branch if branch == UNKNOWN and not tree.shares_rows else branch
 
 
 @helper
 def _load_block(job: _Job, first: int, n_rows: int, values: Floats) -> None:
-    offset, rows = rows_from(job, first)
     for f in range(len(job.columns)):
         column = values[f * job.block_size :][:n_rows]
-        gather(job.columns, f, offset, rows[:n_rows], column)
+        gather_part(job.columns, f, job.rows, first, column)
         low, high, _ = extent(column)
         if low == -np.inf or high == np.inf:
             job.infinite_feature = f + 1
@@ -239,8 +237,7 @@ def _route(tree: Tree, table: Table, rows: np.ndarray | None, team: Team, **outp
         tree=_map_of(tree),
         columns=table.columns,
         n_rows=n_rows,
-        rows=CONSECUTIVE if rows is None else rows,
-        is_subset=rows is not None,
+        rows=(0,) if rows is None else rows,
         block_size=block_size,
         values=(team.size, block_size * table.n_features),
         lists=(team.size, list_size),
