@@ -1,0 +1,1 @@
+"""Every method and interface on awkward tables, to find the slowest."""
