@@ -257,3 +257,12 @@ def test_many_placeholders_do_not_turn_numbers_into_text(read, mark):
 )
 def test_months_and_fractions_of_a_second(read, cell, time):
     assert read(f"x\n{cell}\n").x[0] == pd.Timestamp(time)
+
+
+def test_a_wide_table_with_decimal_commas_and_a_late_word(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).random((40, 2_100))).add_prefix("gene ")
+    table["code"] = [f"{i:03}" for i in range(20)] * 2
+    table.iloc[-1, 1] = np.nan
+    table.to_csv(tmp_path / "wide.csv", sep=";", decimal=",", na_rep="n/a", index=False)
+    read = read_table(tmp_path / "wide.csv")
+    assert_frame_equal(read, table.astype({"code": "category"}))

@@ -42,9 +42,9 @@ def looks_like_identifier(column: pd.Series) -> bool:
 def describe_columns(schema: Schema, X: pd.DataFrame, ignored: list[str]) -> str:
     """A paragraph for each kind of column, with the counts of levels and of missing values."""
     groups = defaultdict(list)
-    for feature, (name, column) in enumerate(X.items()):
+    for feature, (name, n_missing) in enumerate(X.isna().sum().items()):
         notes = [f"{len(schema.levels[feature]):,} levels"] if feature in schema.levels else []
-        notes += [f"{column.isna().sum():,} missing"] if column.hasnans else []
+        notes += [f"{n_missing:,} missing"] if n_missing else []
         groups[schema.kind(feature)].append(f"{name} ({', '.join(notes)})" if notes else name)
     lines = [f"Read as {kind}: {_listed(names)}" for kind, names in groups.items()]
     lines += [f"Ignored: {_listed(ignored)}"] if ignored else []

@@ -90,7 +90,7 @@ def read_dataset(args: argparse.Namespace) -> "Dataset":
     require_columns(dataset.X, args.categorical, "the table of features")
     if dataset.n_unlabelled:
         warnings.warn(f"rows left out for lack of a target: {dataset.n_unlabelled:,}", stacklevel=1)
-    for name, column in dataset.X.items():
+    for name, column in dataset.X.select_dtypes(exclude="floating").items():
         if looks_like_identifier(column):
             warnings.warn(
                 f"column {name!r} looks like a row identifier, which says nothing about new rows. "

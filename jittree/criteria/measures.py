@@ -5,13 +5,14 @@ Rows with a missing branch are left out, and gains are scaled by the share that 
 C4.5. Entropy is in bits.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from jittree.criteria import classification
-from jittree.criteria.arithmetic import log2
+from jittree.criteria.arithmetic import log2, ratio
 from jittree.criteria.sheet import Impurity, Split, impurity_fall
 
 __all__ = [
@@ -26,13 +27,55 @@ __all__ = [
 ]
 
 
+class Contingency:
+    """A branch-by-class table of weights, and the weight that has no branch."""
+
+    def __init__(self, branches: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> None:
+        """Both are numbered from 0, and branch -1 is none."""
+        n_classes = classes.max() + 1
+        cells = (branches + 1) * n_classes + classes
+        sums = np.bincount(cells, weights / weights.max(), (branches.max() + 2) * n_classes)
+        self._unknown, self._table = sums[:n_classes].sum(), sums[n_classes:].reshape(-1, n_classes)
+        self._weight = self._table.sum()
+        self.known_share = self._weight / (self._weight + self._unknown)
+
+    def _split(self, impurity: Impurity) -> Split:
+        sizes, totals = self._table.sum(axis=1).tolist(), self._table.sum(axis=0).tolist()
+        parent = impurity(totals, self._weight, ())
+        return Split(self._table, sizes, totals, self._weight, parent, self._unknown, 0.0, ())
+
+    @cached_property
+    def _by_entropy(self) -> Split:
+        return self._split(classification.entropy)
+
+    @cached_property
+    def _known_gain(self) -> float:
+        return impurity_fall(self._by_entropy, classification.entropy)
+
+    def gain(self) -> float:
+        return _non_negative(self.known_share * self._known_gain)
+
+    def split_information(self) -> float:
+        return _non_negative(classification.split_information(self._by_entropy))
+
+    def gain_ratio(self) -> float:
+        return _non_negative(ratio(self.gain(), self.split_information()))
+
+    def conditional_entropy(self) -> float:
+        return _non_negative(self._by_entropy.impurity - self._known_gain)
+
+    def gini_index(self) -> float:
+        split = self._split(classification.gini)
+        return _non_negative(split.impurity - impurity_fall(split, classification.gini))
+
+
 def _codes(values: Any, name: str) -> np.ndarray:
     if np.ndim(values) != 1 or len(values) == 0:
         raise ValueError(f"{name} must be one column, with at least one row.")
     return pd.Series(values).factorize()[0]
 
 
-def _split(labels: Any, partition: Any, sample_weight: Any, impurity: Impurity) -> Split:
+def _count(labels: Any, partition: Any, sample_weight: Any) -> Contingency:
     classes = _codes(labels, "labels")
     branches = np.zeros_like(classes) if partition is None else _codes(partition, "partition")
     weights = np.ones(len(classes)) if sample_weight is None else np.asarray(sample_weight, float)
@@ -40,18 +83,9 @@ def _split(labels: Any, partition: Any, sample_weight: Any, impurity: Impurity) 
         raise ValueError("labels, partition and sample_weight must have the same length.")
     if (classes < 0).any():
         raise ValueError(f"labels is missing in {(classes < 0).sum()} rows. Drop those rows.")
-    known = branches >= 0
-    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights[known].any()):
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights[branches >= 0].any()):
         raise ValueError("Weights must be finite and 0 or more, and some row must have a branch.")
-    table = np.zeros((branches.max() + 1, classes.max() + 1))
-    np.add.at(table, (branches[known], classes[known]), weights[known] / weights.max())
-    totals, unknown = table.sum(axis=0), weights[~known].sum() / weights.max()
-    parent = impurity(totals, totals.sum(), ())
-    return Split(table, table.sum(axis=1), totals, totals.sum(), parent, unknown, 0.0, ())
-
-
-def _known_share(split: Split) -> float:
-    return split.weight / (split.weight + split.unknown)
+    return Contingency(branches, classes, weights)
 
 
 def _non_negative(value: float) -> float:
@@ -66,42 +100,32 @@ def self_information(probability: float) -> float:
 
 
 def entropy(labels: Any, sample_weight: Any = None) -> float:
-    return _non_negative(_split(labels, None, sample_weight, classification.entropy).impurity)
+    return conditional_entropy(labels, None, sample_weight)
 
 
 def gini(labels: Any, sample_weight: Any = None) -> float:
-    return _non_negative(_split(labels, None, sample_weight, classification.gini).impurity)
-
-
-def _mean_after(labels: Any, partition: Any, sample_weight: Any, impurity: Impurity) -> float:
-    split = _split(labels, partition, sample_weight, impurity)
-    return _non_negative(split.impurity - impurity_fall(split, impurity))
+    return gini_index(labels, None, sample_weight)
 
 
 def conditional_entropy(labels: Any, partition: Any, sample_weight: Any = None) -> float:
     """The branches' entropies, weighted by their shares of the rows."""
-    return _mean_after(labels, partition, sample_weight, classification.entropy)
+    return _count(labels, partition, sample_weight).conditional_entropy()
 
 
 def gini_index(labels: Any, partition: Any, sample_weight: Any = None) -> float:
     """The branches' Gini impurities, weighted by their shares of the rows."""
-    return _mean_after(labels, partition, sample_weight, classification.gini)
+    return _count(labels, partition, sample_weight).gini_index()
 
 
 def information_gain(labels: Any, partition: Any, sample_weight: Any = None) -> float:
-    split = _split(labels, partition, sample_weight, classification.entropy)
-    return _non_negative(_known_share(split) * impurity_fall(split, classification.entropy))
+    return _count(labels, partition, sample_weight).gain()
 
 
 def split_information(partition: Any, sample_weight: Any = None) -> float:
     """The entropy of the partition itself, also called its intrinsic value."""
-    split = _split(np.zeros(len(partition)), partition, sample_weight, classification.entropy)
-    return _non_negative(classification.split_information(split))
+    return _count(np.zeros(len(partition)), partition, sample_weight).split_information()
 
 
 def gain_ratio(labels: Any, partition: Any, sample_weight: Any = None) -> float:
     """Information gain over split information; 0 if there is only one branch."""
-    split = _split(labels, partition, sample_weight, classification.entropy)
-    return _non_negative(
-        _known_share(split) * classification.gain_ratio(split, classification.entropy)
-    )
+    return _count(labels, partition, sample_weight).gain_ratio()

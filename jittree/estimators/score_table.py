@@ -7,21 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jittree.criteria import measures
+from jittree.criteria.measures import Contingency
 from jittree.data.schema import Schema
 from jittree.estimators.training import Training
 from jittree.export.conditions import conditions_of, format_condition
 from jittree.tree import Tree, layout, routing
 
-_CLASS_FIGURES = {
-    "gain": measures.information_gain,
-    "split_information": lambda _, partition, weights: measures.split_information(
-        partition, weights
-    ),
-    "gain_ratio": measures.gain_ratio,
-    "conditional_entropy": measures.conditional_entropy,
-    "gini_index": measures.gini_index,
-}
+_CLASS_FIGURES = ("gain", "split_information", "gain_ratio", "conditional_entropy", "gini_index")
 
 
 def shares_at(tree: Tree, node: int, training: Training) -> np.ndarray:
@@ -59,17 +51,25 @@ def _describe(stump: Tree, schema: Schema) -> Iterator[tuple[str, Any]]:
     yield "branches", np.count_nonzero(stump.weight[1:])
 
 
-def _figures(stump: Tree, training: Training, shares: np.ndarray) -> Iterator[tuple[str, float]]:
-    sample, is_in = training.sample, shares > 0
-    rows, weights = sample.rows[is_in], shares[is_in]
-    weights = weights if training.split_weights is None else weights * training.split_weights[rows]
-    is_missing = np.isnan(sample.table.values(0, rows))
-    yield "known_share", weights[~is_missing].sum() / weights.sum()
-    if not stump.is_regression:
-        partition = routing.find_leaves(stump, sample.table, training.team, rows).astype(float)
-        partition[is_missing & (stump.missing != "learned")] = np.nan
-        for name, measure in _CLASS_FIGURES.items():
-            yield name, measure(sample.targets[rows], partition, weights)
+class _Node:
+    """The rows that reach a node, for the figures of its splits."""
+
+    def __init__(self, training: Training, shares: np.ndarray) -> None:
+        self.rows, self.weights = training.sample.rows[shares > 0], shares[shares > 0]
+        if training.split_weights is not None:
+            self.weights *= training.split_weights[self.rows]
+        if training.n_classes:
+            self.classes = training.sample.targets[self.rows].astype(np.intp)
+
+    def figures(self, stump: Tree, own: Training) -> Iterator[tuple[str, float]]:
+        is_missing = np.isnan(own.sample.table.values(0, self.rows, own.team))
+        yield "known_share", 1 - self.weights[is_missing].sum() / self.weights.sum()
+        if not stump.is_regression:
+            branches = routing.find_leaves(stump, own.sample.table, own.team, self.rows) - 1
+            branches[is_missing & (stump.missing != "learned")] = -1
+            counted = Contingency(branches, self.classes, self.weights)
+            for name in _CLASS_FIGURES:
+                yield name, getattr(counted, name)()
 
 
 def score_table(training: Training, schema: Schema, shares: np.ndarray) -> pd.DataFrame:
@@ -85,11 +85,11 @@ def score_table(training: Training, schema: Schema, shares: np.ndarray) -> pd.Da
         min_impurity_split=0.0,
         max_features=None,
     )
-    records = []
+    records, node = [], _Node(training, shares)
     for feature in range(schema.n_features):
         own = training.on_feature(feature, replace(alone, seed=alone.seed + feature))
         stump = own.split_node(shares)
-        parts = [_describe(stump, _one_feature(schema, feature)), _figures(stump, own, shares)]
+        parts = [_describe(stump, _one_feature(schema, feature)), node.figures(stump, own)]
         records.append({} if stump.is_leaf[0] else dict(item for part in parts for item in part))
     columns = ["test", "score", "threshold", "branches", "known_share"]
     columns += list(_CLASS_FIGURES) if training.n_classes else []

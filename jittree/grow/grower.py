@@ -63,7 +63,8 @@ class Grower:
 
     def _node(self, rows: np.ndarray, shares: np.ndarray) -> Pool:
         weights = shares if self.problem.weights is None else shares * self.problem.weights[rows]
-        return Pool(rows=rows[shares > 0], weights=weights[shares > 0])
+        is_in = shares > 0
+        return Pool(rows=rows[is_in], weights=weights[is_in])
 
     def _grow(
         self, rows: np.ndarray, options: Options, team: Team, root: Pool | None = None

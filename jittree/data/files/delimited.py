@@ -6,12 +6,14 @@ layout, and the whole of a file that Arrow cannot take; only it knows line numbe
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import reduce
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -25,29 +27,46 @@ from jittree.data.files.text import encoding_of, read_lines
 
 # A tie goes to the earlier one, because commas also turn up inside numbers and text.
 _DELIMITERS = "\t;|,"
-_BLOCK_BYTES = 4 << 20
+# Arrow pays for each column of each block, so a wide table needs long blocks.
+_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 4 << 20, 1 << 10
+_HEAD_CHARACTERS, _LEAST_HEAD_ROWS = 1 << 20, 30
+_COLUMNS_FOR_DECIMAL = 1000  # the most that are asked for the table's decimal mark
 
 
 def read_delimited(path: Path, options: Options) -> Grid:
-    delimiter = options.delimiter or _find_delimiter(path, options)
+    first_lines = _head_of(_lines(path, options), len)
+    delimiter = options.delimiter or _find_delimiter(first_lines, path, options)
 
-    def rows(start: int = 0, stop: int | None = None) -> Iterator[Row]:
-        return islice(_split(_lines(path, options), delimiter, options), start, stop)
+    def rows(start: int = 0) -> Iterator[Row]:
+        return islice(_split(_lines(path, options), delimiter, options), start, None)
 
-    head = list(rows(stop=HEAD_ROWS))
+    head = _head_of(rows(), lambda row: sum(map(len, row.cells)))
     names, start = find_header(head, options)
 
     def line_of(row: int) -> int:
         return next(rows(start + row)).line
 
-    sample = [
+    sample = _gather(head[start:], names)
+    step = len(names) // _COLUMNS_FOR_DECIMAL + 1
+    cells = [
         Cells.from_text(name, column, line_of).without(_number_markers(options))
-        for name, column in zip(names, _gather(head[start:], names), strict=True)
+        for name, column in zip(names[::step], sample[::step], strict=True)
     ]
-    decimal = options.decimal or shown_decimal(sample) or _customary_decimal(delimiter, sample)
-    floats = [_holds_floats(cells, decimal, options) for cells in sample]
+    decimal = options.decimal or shown_decimal(cells) or _customary_decimal(delimiter, cells)
+    floats = _hold_floats(names, sample, decimal, options)
     columns = _parse_with_arrow(path, options, delimiter, head[start].line, floats, decimal)
     return Grid(names, columns or _gather(rows(start), names), line_of, decimal)
+
+
+def _head_of(rows: Iterable[Any], length: Callable[[Any], int]) -> list[Any]:
+    """The rows to judge the layout from. Very long ones tell as much in fewer."""
+    head, n_characters = [], 0
+    for row in islice(rows, HEAD_ROWS):
+        head.append(row)
+        n_characters += length(row)
+        if n_characters > _HEAD_CHARACTERS and len(head) >= _LEAST_HEAD_ROWS:
+            break
+    return head
 
 
 def _lines(path: Path, options: Options) -> Iterator[str]:
@@ -73,9 +92,8 @@ def _split(lines: Iterable[str], delimiter: str, options: Options) -> Iterator[R
         raise ValueError(f"line {previous_line}: a quote is never closed")
 
 
-def _find_delimiter(path: Path, options: Options) -> str:
+def _find_delimiter(lines: list[str], path: Path, options: Options) -> str:
     """The candidate that cuts the most rows into the same number of cells."""
-    lines = list(islice(_lines(path, options), HEAD_ROWS))
 
     def agreeing_rows(delimiter: str) -> int:
         widths: Counter[int] = Counter()
@@ -102,15 +120,21 @@ def _number_markers(options: Options) -> tuple[str, ...]:
     return MISSING + MISSING_UNLESS_TEXT + options.missing_values
 
 
-def _holds_floats(sample: Cells, decimal: str | None, options: Options) -> bool:
-    """Whether Arrow may convert the column. Integers stay text, as a 007 may come further down."""
-    if decimal is None or options.types.get(sample.name, "number") != "number":
-        return False
+def _hold_floats(
+    names: list[str], sample: list[pa.ChunkedArray], decimal: str | None, options: Options
+) -> list[bool]:
+    """Which columns Arrow may convert. Integers stay text, as a 007 may come further down."""
     # Arrow would miss a marker such as -999 when it is padded with spaces.
-    if any(character.isdigit() for marker in options.missing_values for character in marker):
-        return False
-    plain = sample.matching(rf"[-+]?\d*[{decimal}]?\d*([eE][-+]?\d+)?").all()
-    return bool(plain and sample.matching(rf".*\d[{decimal}]\d.*").any())
+    if decimal is None or any(map(str.isdigit, "".join(options.missing_values))):
+        return [False] * len(names)
+    # All columns go in one array, because each call to Arrow compiles its pattern anew.
+    joined = pa.chunked_array([chunk for column in sample for chunk in column.chunks], pa.string())
+    cells = Cells.from_text("", joined, int).without(_number_markers(options))
+    codes = cells.codes.reshape(len(names), -1)
+    plain = np.append(cells.matching(rf"[-+]?\d*[{decimal}]?\d*([eE][-+]?\d+)?"), True)
+    fractional = np.append(cells.matching(rf".*\d[{decimal}]\d.*"), False)
+    is_free = [options.types.get(name, "number") == "number" for name in names]
+    return (plain[codes].all(axis=1) & fractional[codes].any(axis=1) & is_free).tolist()
 
 
 def _parse_with_arrow(
@@ -129,7 +153,7 @@ def _parse_with_arrow(
         column_names=names,
         skip_rows=first_line - 1,
         encoding=encoding_of(path, options.encoding),
-        block_size=_BLOCK_BYTES,
+        block_size=min(max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(names)), 1 << 30),
     )
     # The first attempt bets on a clean file: no words among its floats, no line breaks in cells.
     for clean in (True, False):

@@ -51,42 +51,49 @@ def named_columns(grid: Grid) -> dict[str, pa.ChunkedArray]:
 
 def to_frame(grid: Grid, options: Options) -> pd.DataFrame:
     columns = named_columns(grid)
-    names = list(columns if options.columns is None else options.columns)
+    names = list(columns if options.columns is None else dict.fromkeys(options.columns))
     if absent := [name for name in names if name not in columns]:
         present = shorten(", ".join(columns), 300)
         raise ValueError(f"there is no column {', '.join(map(repr, absent))}, only {present}")
     if unknown := [name for name in options.types if name not in columns]:
         options.warn(f"types names columns that the file lacks: {unknown}")
 
+    markers = pd.to_numeric(pd.Series(options.missing_values), errors="coerce").dropna()
+
+    def kind_of(name: str) -> ColumnType | None:
+        return options.types.get(name) or grid.types.get(name)
+
+    def is_ready(name: str) -> bool:
+        stored = columns[name].type
+        fitting = "datetime" if pa.types.is_timestamp(stored) else "number"
+        return not pa.types.is_string(stored) and kind_of(name) in (None, fitting)
+
     def typed(name: str) -> pd.Series:
-        column = columns[name]
-        kind = options.types.get(name) or grid.types.get(name)
+        column, kind = columns[name], kind_of(name)
         own = replace(
             options,
             types={name: kind} if kind else {},
             date_format=grid.date_formats.get(name, options.date_format),
         )
         if not pa.types.is_string(column.type):
-            if kind in (None, "datetime" if pa.types.is_timestamp(column.type) else "number"):
-                return _without_markers(column.to_pandas(), options.missing_values)
             column, own = _spelled(column), replace(own, decimal=".")
         plain = not (kind or options.missing_values or options.date_format)
         if plain and (integers := plain_integers(column)) is not None:
             return integers
         return convert(Cells.from_text(name, column, grid.line_of), own, grid.decimal)
 
+    ready = pa.table({name: columns[name] for name in names if is_ready(name)}).to_pandas()
+    if len(markers):
+        ready = ready.mask(ready.isin(markers.tolist()))
+    others = [name for name in names if not is_ready(name)]
     # Arrow's kernels release the GIL.
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        converted = dict(zip(names, pool.map(typed, names), strict=True))
-    frame = pd.DataFrame(converted, pd.RangeIndex(len(grid.columns[0])), copy=False)
+        converted = dict(zip(others, pool.map(typed, others), strict=True))
+    rest = pd.DataFrame(converted, pd.RangeIndex(len(grid.columns[0])), copy=False)
+    frame = pd.concat([ready, rest], axis=1)[names] if len(ready.columns) else rest
     if not grid.types:
         _refuse_totals(frame, grid)
     return frame
-
-
-def _without_markers(column: pd.Series, markers: tuple[str, ...]) -> pd.Series:
-    numbers = pd.to_numeric(pd.Series(markers), errors="coerce").dropna()
-    return column.mask(column.isin(numbers)) if len(numbers) else column
 
 
 def _spelled(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -67,11 +67,12 @@ def _looks_like_data(names: list[str], body: list[list[str]]) -> bool:
     is_number = re.compile(NUMBER).fullmatch
     missing = {*MISSING, *MISSING_UNLESS_TEXT}
     columns = list(zip(names, map(set, zip_longest(*body, fillvalue="")), strict=False))
-    above_numbers = [
-        name
+    names_fit = (
+        bool(is_number(name))
         for name, cells in columns
         if name not in missing and cells - missing and all(map(is_number, cells - missing))
-    ]
-    if above_numbers:
-        return all(map(is_number, above_numbers))
-    return all(name in cells for name, cells in columns)
+    )
+    first = next(names_fit, None)
+    if first is None:
+        return all(name in cells for name, cells in columns)
+    return first and all(names_fit)
