@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from dateutil.tz import tzoffset
 from scipy import sparse
 
 import jittree
@@ -76,7 +77,7 @@ def test_datetimes_in_any_unit_and_zone(unit):
         model.predict(frame)
 
 
-@pytest.mark.parametrize("zone", ["Asia/Tokyo", "dateutil/Asia/Tokyo", "+09:00"])
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", tzoffset("JST", 9 * 3600), "+09:00"])
 def test_rules_show_the_right_instant_in_any_kind_of_zone(zone):
     frame = pd.DataFrame({"x": pd.date_range("2024-01-01", periods=2, tz=zone)})
     text = jittree.export_text(TreeClassifier().fit(frame, [0, 1]))

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from dateutil.tz import tzoffset
 from sklearn.model_selection import KFold
 
 import jittree
@@ -63,7 +64,7 @@ def test_round_trip(model, tmp_path):
         [Decimal("1.10"), Decimal(2)],
         [datetime.date(2024, 1, 1), datetime.date(2025, 1, 1)],
         list(pd.date_range("2024", periods=2, tz="Asia/Tokyo")),
-        list(pd.date_range("2024", periods=2, tz="dateutil/Asia/Tokyo")),
+        list(pd.date_range("2024", periods=2, tz=tzoffset("JST", 9 * 3600))),
         list(pd.to_timedelta([1, 2], "h")),
         list(pd.period_range("2024", periods=2, freq="Q")),
         [pd.Interval(-np.inf, 1.5), pd.Interval(1.5, np.inf)],
