@@ -138,7 +138,9 @@ def test_chi_square_tail(freedom):
     values = stats.chi2.isf(np.geomspace(1e-280, 0.999, 300), freedom)
     values = np.append(values, stats.chi2.ppf(np.geomspace(1e-12, 0.9, 100), freedom))
     tails = [log_chi_square_tail(value, freedom) for value in values]
-    np.testing.assert_allclose(tails, stats.chi2.logsf(values, freedom), rtol=1e-10)
+    upper, lower = stats.chi2.sf(values, freedom), stats.chi2.cdf(values, freedom)
+    expected = np.where(upper < 0.5, np.log(upper), np.log1p(-lower.clip(max=0.5)))
+    np.testing.assert_allclose(tails, expected, rtol=1e-10)
 
 
 @pytest.mark.parametrize("value", [2e3, 1e5, 1e9])
@@ -181,6 +183,8 @@ def test_random_draws_features_equally(unequal_features):
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize("criterion", ["absolute_error", "poisson"])
 def test_regression_matches_scikit_learn(criterion, is_weighted):
+    if criterion == "absolute_error" and is_weighted:
+        pytest.importorskip("sklearn", "1.8")  # before that, it can miss the best weighted cut
     rng = np.random.default_rng(1)
     # Absolute error often ties between cuts, and one column makes both break ties alike.
     X = rng.normal(size=(400, 1 if criterion == "absolute_error" else 4)).astype(np.float32)

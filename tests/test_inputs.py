@@ -205,3 +205,11 @@ def test_a_fitted_model_shows_its_tree_in_a_notebook():
     model = TreeClassifier()
     assert "<svg" not in model._repr_mimebundle_()["text/html"][:60]
     assert "<svg" in model.fit(FRAME, FOUR)._repr_mimebundle_()["text/html"][:60]
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [-1, 1], [3, 70_000]])
+@pytest.mark.parametrize("dtype", ["<i4", ">i4", ">f8"])
+def test_labels_of_any_size_and_byte_order(labels, dtype):
+    y = np.array(labels * 4, dtype)
+    model = TreeClassifier(categorical_features=[0]).fit(y[:, None], y)
+    assert model.predict(y[:, None]).tolist() == labels * 4

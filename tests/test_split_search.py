@@ -131,3 +131,27 @@ def test_screening_cuts_never_changes_a_tree_of_many_classes(monkeypatch, model,
     monkeypatch.setattr("jittree.grow.crossovers.SCREENED_CLASSES", np.inf)
     assert screened.node_count > 10
     assert model.fit(X, y, w).tree_.fingerprint() == screened.fingerprint()
+
+
+def test_a_subclass_with_its_own_score_inherits_no_short_cut():
+    class Disguised(criteria.Gini):
+        formula = criteria.Twoing.formula
+
+    X, y, _ = random_table(0, 12, n_rows=3000)
+    trees = (TreeClassifier(criterion=c).fit(X, y).tree_ for c in (Disguised(), "twoing"))
+    assert len({tree.fingerprint() for tree in trees}) == 1
+
+
+@pytest.mark.parametrize(
+    ("criterion", "decades"), [(criteria.Tsallis(0.01), 8), ("gain_ratio", 15)]
+)
+def test_screening_agrees_under_weights_of_any_range(monkeypatch, criterion, decades):
+    def root_score(seed):
+        rng = np.random.default_rng(seed)
+        y, w = rng.integers(0, 12, 60), 10 ** rng.uniform(-decades, decades, 60)
+        stump = TreeClassifier(criterion=criterion, max_depth=1)
+        return stump.fit(np.arange(60)[:, None], y, w).tree_.score[0]
+
+    screened = [*map(root_score, range(100))]
+    monkeypatch.setattr("jittree.grow.crossovers.SCREENED_CLASSES", np.inf)
+    assert screened == pytest.approx([*map(root_score, range(100))], rel=1e-9)

@@ -35,6 +35,12 @@ class Criterion(Named):
     # Scaling a regression target by s scales the score by s to this power.
     degree: ClassVar[int] = 2
 
+    def __init_subclass__(cls) -> None:
+        """A class with a score of its own must not inherit the short cuts of another's."""
+        if {"impurity", "formula"} & vars(cls).keys():
+            for short_cut in {"term", "pooling"} - vars(cls).keys():
+                setattr(cls, short_cut, getattr(Criterion, short_cut))
+
     def is_convex(self, n_classes: int) -> bool:
         """Whether the score is quasi-convex in the left branch's sums.
 

@@ -11,6 +11,8 @@ from jittree.criteria.base import CRITERIA, Criterion
 from jittree.criteria.pooling import Pooling
 from jittree.criteria.sheet import Impurity, Split, impurity_fall, sum_of_terms
 
+_LEAST_BITS = 1e-12  # to divide by, or rounding noise in a gain could outscore any real split
+
 
 @inlined
 def gini_term(share: Lanes, others: Lanes, settings: Any) -> Lanes:
@@ -63,19 +65,16 @@ def _entropy_from_bits(bits: Lanes, weight: Lanes, settings: Any) -> Lanes:
     return bits / weight + log2(weight)
 
 
-class OfEntropy(Criterion):
-    impurity = entropy
-
-    def pooling(self) -> Pooling:
-        return Pooling(_bits, _entropy_from_bits, least_classes=7)
+def pooled_entropy(_: Criterion) -> Pooling:
+    return Pooling(_bits, _entropy_from_bits, least_classes=7)
 
 
 @CRITERIA.add
-class Entropy(OfEntropy):
+class Entropy(Criterion):
     """Information gain: the fall in -Σ p log2 p."""
 
     name = "entropy"
-    term = entropy_term
+    impurity, term, pooling = entropy, entropy_term, pooled_entropy
 
 
 @inlined
@@ -90,15 +89,15 @@ def split_information(split: Split) -> Lanes:
 
 @inlined
 def gain_ratio(split: Split, entropy: Impurity) -> Lanes:
-    return ratio(impurity_fall(split, entropy), split_information(split))
+    return impurity_fall(split, entropy) / larger(split_information(split), _LEAST_BITS)
 
 
 @CRITERIA.add
-class GainRatio(OfEntropy):
+class GainRatio(Criterion):
     """Information gain over the entropy of the split itself."""
 
     name = "gain_ratio"
-    formula = gain_ratio
+    impurity, formula, pooling = entropy, gain_ratio, pooled_entropy
 
 
 @inlined
@@ -109,11 +108,11 @@ def mantaras(split: Split, class_entropy: Impurity) -> Lanes:
 
 
 @CRITERIA.add
-class Mantaras(OfEntropy):
+class Mantaras(Criterion):
     """Information gain over the joint entropy of branch and class."""
 
     name = "mantaras"
-    formula = mantaras
+    impurity, formula, pooling = entropy, mantaras, pooled_entropy
 
 
 @inlined

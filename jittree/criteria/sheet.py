@@ -53,7 +53,7 @@ class Sheet(Bundle):
     seed: int
     n_cases: float  # the parent's weight as a number of cases
     freedom: int  # (branches - 1) * (classes - 1)
-    prices: Floats  # each candidate's score, where that takes a pass over the rows
+    prices: Floats  # a number per candidate that its sums cannot give, such as a score by medians
     # Limits on each side of a cut.
     limited: bool
     min_weight: float

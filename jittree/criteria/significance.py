@@ -10,7 +10,7 @@ from jittree._jit import Kernel, helper, inlined, kernel
 from jittree._jit.lanes import Lanes
 from jittree.criteria.arithmetic import LN_2, ratio
 from jittree.criteria.base import CRITERIA, Criterion
-from jittree.criteria.classification import OfEntropy, gini
+from jittree.criteria.classification import entropy, gini, pooled_entropy
 from jittree.criteria.sheet import Impurity, Sheet, Split, impurity_fall
 
 
@@ -75,8 +75,8 @@ def g_per_case(split: Split, entropy: Impurity) -> Lanes:
 
 
 @CRITERIA.add
-class GTest(_IndependenceTest, OfEntropy):
+class GTest(_IndependenceTest):
     """-ln p of the likelihood-ratio test."""
 
     name = "g_test"
-    formula = g_per_case
+    impurity, formula, pooling = entropy, g_per_case, pooled_entropy

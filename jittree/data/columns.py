@@ -86,6 +86,8 @@ def as_codes(column: Any, name: str) -> tuple[np.ndarray, Any]:
     """Codes, with -1 for missing, and an array of their labels. Some codes may not occur."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.array.codes, column.dtype.categories
+    if isinstance(column.dtype, np.dtype) and not column.dtype.isnative:
+        column = column.astype(column.dtype.newbyteorder())
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iub":
         is_bool = column.dtype == bool
         codes = np.asarray(column).view(np.uint8) if is_bool else np.asarray(column)

@@ -132,7 +132,7 @@ class Schema:
         if known and labels and not any(isinstance(label, str) in was_text for label in labels):
             raise ValueError(
                 f"{self.describe(feature)} had labels like {known[0]!r} in training, but now like "
-                f"{labels[0]!r}, so none would match. Give the column the same type."
+                f"{labels[-1]!r}, so none would match. Give the column the same type."
             )
 
     def aligned(self, X: Features, owner: str) -> Features:

@@ -27,6 +27,7 @@ from jittree._jit.memory import floats_at, read, size_of
 
 # Rows that a kernel reads from a column at a time, so that they stay in the nearest cache.
 BLOCK = 256
+ALL_ROWS = np.empty(0, np.uint32)  # as `gather_part` takes them
 
 STORAGE = {
     np.dtype(code): number
@@ -84,16 +85,16 @@ class Table:
         column = self.columns[feature]
         column["lookup"], column["lookup_size"] = lookup.ctypes.data, len(lookup)
 
-    def on_grids(self, cuts: np.ndarray) -> "Table":
-        """The table with each numeric feature rounded to the cells between its row of `cuts`.
+    def on_grids(self, cuts: np.ndarray, sizes: np.ndarray) -> "Table":
+        """The table with features rounded to the cells between the first `sizes` of their `cuts`.
 
-        A row ascends, and infinity fills it up to the power of two that `count_below` needs.
+        Cuts ascend, and infinity fills them up to a power of two. Size 0 leaves a feature as it is.
         """
         table = self.select(slice(None))
         table._owners.append(cuts)
         addresses = cuts.ctypes.data + cuts.strides[0] * np.arange(self.n_features)
-        table.columns["grid"] = np.where(self.columns["n_levels"] == 0, addresses, 0)
-        table.columns["grid_size"] = cuts.shape[1]
+        table.columns["grid"] = np.where(sizes > 0, addresses, 0)
+        table.columns["grid_size"] = sizes
         return table
 
     def select(self, features: Any) -> "Table":
@@ -106,7 +107,7 @@ class Table:
         request = _Request(
             columns=self.columns,
             feature=feature,
-            rows=(0,) if rows is None else rows,
+            rows=ALL_ROWS if rows is None else rows,
             out=np.empty(n_rows),
             n_tasks=count_row_tasks(n_rows, team),
         )
@@ -209,7 +210,7 @@ def gather_run(columns: Columns, feature: int, first: int, out: Floats) -> None:
 
 @inlined
 def gather_part(columns: Columns, feature: int, rows: Indices, first: int, out: Floats) -> None:
-    """Fill `out` from `rows[first]` on. No rows stands for all of the table's."""
+    """Fill `out` from `rows[first]` on. `rows` may be ALL_ROWS."""
     if len(rows):
         gather(columns, feature, rows[first : first + len(out)], out)
     else:

@@ -108,7 +108,7 @@ def _predict_cells(
         if f in pair:
             values, at = centres[pair.index(f)], places[pair.index(f)]
         else:
-            known = pd.Series(table.values(f, rows))
+            known = pd.Series(table.values(f, rows)).dropna()
             typical = known.mode().min() if schema.kind(f) == CATEGORY else known.median()
             values, at = np.array([typical]), np.zeros_like(places[0])
         decoded = pd.Series([_decoded(schema, f, value) for value in values])

@@ -20,12 +20,15 @@ class _Job(Bundle):
     sample: Indices
     max_bins: int
     sorters: Many[Sorter]
-    cuts: FloatTable  # [feature], filled up with infinity
+    cuts: FloatTable  # [feature]
     n_cuts: Ints
+    sizes: Ints  # the power of two that infinity fills each feature's cuts up to
 
 
 @kernel
 def _place_cuts(job: _Job, feature: int, slot: int) -> None:
+    if job.columns[feature].n_levels:
+        return
     sorter, cuts = job.sorters[slot], job.cuts[feature]
     gather(job.columns, feature, job.sample, sorter.values)
     values = sorter.values[: sort_known(sorter, len(job.sample))]
@@ -43,7 +46,12 @@ def _place_cuts(job: _Job, feature: int, slot: int) -> None:
         if n_gaps < job.max_bins or n_quantiles > n_passed:
             cuts[n_cuts] = midpoint(values[i], values[i + 1])
             n_cuts, n_passed = n_cuts + 1, n_quantiles
-    job.n_cuts[feature] = n_cuts
+    size = 1
+    while size <= n_cuts:
+        size *= 2
+    for i in range(n_cuts, size):
+        cuts[i] = np.inf
+    job.n_cuts[feature], job.sizes[feature] = n_cuts, size
 
 
 def _sample_rows(n_rows: int, max_bins: int) -> np.ndarray:
@@ -61,17 +69,18 @@ class Grids:
             return
         max_bins = min(max_bins, table.n_rows)
         sample, is_numeric = _sample_rows(table.n_rows, max_bins), table.columns["n_levels"] == 0
-        self.cuts = np.full((table.n_features, 1 << (max_bins - 1).bit_length()), np.inf)
+        self.cuts = np.empty((table.n_features, 1 << (max_bins - 1).bit_length()))
         job = _Job(
             columns=table.columns,
             sample=sample,
             max_bins=max_bins,
             sorters=[make_sorter(len(sample)) for _ in range(team.size)],
             cuts=self.cuts,
-            n_cuts=np.empty(table.n_features, np.int64),
+            n_cuts=np.zeros(table.n_features, np.int64),
+            sizes=np.zeros(table.n_features, np.int64),
         )
         spread(team, _place_cuts.address, job, table.n_features)
-        self.table = table.on_grids(self.cuts)
+        self.table = table.on_grids(self.cuts, job.sizes)
         self.found = found._replace(
             lowest=np.where(is_numeric, 0.0, found.lowest),
             highest=np.where(is_numeric, job.n_cuts, found.highest),

@@ -24,14 +24,14 @@ from jittree.grow.state import N_CANDIDATES, SHEET_COLUMNS, Cases, Scratch, Work
 
 # An estimate is good to this much, divided by the smaller branch's scaled weight.
 _ROUNDING = 2e-12
-# Rows of the screen: a cut's left weight, left sum of terms and left rows, and then what the entry
-# before it adds to the left sum and takes from the right.
-_WEIGHT, _TERMS, _ROWS, _GAINED, _LOST = range(5)
+# Rows of the screen: a cut's left weight, left sum of terms and left rows; what the entry before it
+# adds to the left sum and takes from the right; and how far off the estimate may be.
+_WEIGHT, _TERMS, _ROWS, _GAINED, _LOST, _ERROR = range(6)
 
 
 def make_screen(n_classes: int, settings: np.ndarray) -> Sheet:
     return Sheet(
-        left=np.zeros((_LOST + 1, SHEET_COLUMNS)),
+        left=np.zeros((_ERROR + 1, SHEET_COLUMNS)),
         shift=np.zeros(_ROWS + 1),
         parent=np.zeros(_ROWS + 1),
         width=_ROWS,
@@ -42,8 +42,9 @@ def make_screen(n_classes: int, settings: np.ndarray) -> Sheet:
 
 
 @inlined
-def _right_of(parent: float, left: float) -> float:
-    return parent - left if parent - left > CANCELLATION * parent else 0.0
+def _share(weight: float, parent: float, unit: float) -> float:
+    """Part of a class's weight, scaled. As in the full score, a mere trace counts as none."""
+    return unit * weight if weight > CANCELLATION * parent else 0.0
 
 
 @summing
@@ -60,7 +61,7 @@ def _pool(work: Work, scratch: Scratch, is_right: bool) -> float:
     terms, parent, unit = scratch.screen.prices, scratch.sheet.parent, scratch.screen.unit
     for c in range(work.width):
         left = scratch.running[c]
-        terms[c] = unit * (_right_of(parent[c], left) if is_right else left)
+        terms[c] = _share(parent[c] - left if is_right else left, parent[c], unit)
     call(work.rules.terms, scratch.screen, 0, work.width)
     return _total(terms[: work.width])
 
@@ -77,9 +78,10 @@ def _move_left(work: Work, scratch: Scratch, cases: Cases, keys: Ints) -> None:
         label, own = cases.labels[position], cases.weights[position]
         before = running[label]
         after = running[label] = before + own
-        terms[i], terms[room + i] = unit * before, unit * after
-        terms[2 * room + i] = unit * _right_of(parent[label], before)
-        terms[3 * room + i] = unit * _right_of(parent[label], after)
+        whole = parent[label]
+        terms[i], terms[room + i] = _share(before, whole, unit), _share(after, whole, unit)
+        terms[2 * room + i] = _share(whole - before, whole, unit)
+        terms[3 * room + i] = _share(whole - after, whole, unit)
         weight = screen.left[_WEIGHT, i] = weight + unit * own
     for i in range(n if work.rules.counted else 0):
         running[work.width] += cases.counts[position_of(keys[i])]
@@ -120,7 +122,7 @@ def screen_cuts(work: Work, scratch: Scratch, cases: Cases, keys: Ints, side: in
     C4.5, which moves on only for a margin, ends at the same cut on these as on all.
     """
     screen, n_kept = scratch.screen, 0
-    scores, errors, weights = screen.scores, screen.left[_GAINED], screen.left[_WEIGHT]
+    scores, errors, weights = screen.scores, screen.left[_ERROR], screen.left[_WEIGHT]
     reached = ceiling = -np.inf  # the least and the most that the best so far can be
     tie = 2 * slack(work, max(1.0, work.nodes[work.node].impurity))
     _set_screen(work, scratch, side)

@@ -155,9 +155,11 @@ def _scan_screened(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origi
 
 
 @inlined
-def _is_worth_screening(work: Work, keys: Ints) -> bool:
+def _is_worth_screening(work: Work, scratch: Scratch, keys: Ints) -> bool:
     """Screening costs the same for each key, and scoring in full for each cut and class."""
     if work.rules.estimate == 0 or len(keys) < work.rules.screened_keys:
+        return False
+    if scratch.margin > 0.0 and scratch.n_sides == 2:  # the order of the sides would then matter
         return False
     n_values = min(rank_of(keys[len(keys) - 1]) - rank_of(keys[0]) + 1, len(keys))
     return n_values * work.width >= len(keys) * work.rules.screened_classes
@@ -166,7 +168,7 @@ def _is_worth_screening(work: Work, keys: Ints) -> bool:
 @kernel
 def scan_keys(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origin: int) -> None:
     """Judge every cut among known keys. The cut after key i has place `origin + i`."""
-    if _is_worth_screening(work, keys):
+    if _is_worth_screening(work, scratch, keys):
         _scan_screened(work, scratch, cases, keys, origin)
     else:
         _scan_all(work, scratch, cases, keys, origin)

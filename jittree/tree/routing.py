@@ -21,7 +21,7 @@ from jittree._jit import (
     spread,
 )
 from jittree.data.survey import extent
-from jittree.data.table import BLOCK, Columns, Table, gather_part
+from jittree.data.table import ALL_ROWS, BLOCK, Columns, Table, gather_part
 from jittree.tree.arrays import Tree
 from jittree.tree.layout import (
     AT_MOST,
@@ -64,7 +64,7 @@ class _Job(Bundle):
     tree: _Map
     columns: Columns
     n_rows: int
-    rows: Indices  # the rows to route; empty for all
+    rows: Indices  # the rows to route, or ALL_ROWS
     block_size: int
     values: FloatTable  # [slot, feature * block_size + row]
     lists: IntTable  # [slot, ...]: the rows still walking, or the nodes still to visit
@@ -237,7 +237,7 @@ def _route(tree: Tree, table: Table, rows: np.ndarray | None, team: Team, **outp
         tree=_map_of(tree),
         columns=table.columns,
         n_rows=n_rows,
-        rows=(0,) if rows is None else rows,
+        rows=ALL_ROWS if rows is None else rows,
         block_size=block_size,
         values=(team.size, block_size * table.n_features),
         lists=(team.size, list_size),
