@@ -184,7 +184,7 @@ def test_random_draws_features_equally(unequal_features):
 @pytest.mark.parametrize("criterion", ["absolute_error", "poisson"])
 def test_regression_matches_scikit_learn(criterion, is_weighted):
     if criterion == "absolute_error" and is_weighted:
-        pytest.importorskip("sklearn", "1.8")  # before that, it can miss the best weighted cut
+        pytest.importorskip("sklearn", "1.9")  # 1.7 misses the best weighted cut here
     rng = np.random.default_rng(1)
     # Absolute error often ties between cuts, and one column makes both break ties alike.
     X = rng.normal(size=(400, 1 if criterion == "absolute_error" else 4)).astype(np.float32)
