@@ -64,6 +64,7 @@ ROWS = [
     *_rows("size memory", sizes.SizeMemory),
     *_rows("pruning path", sizes.PruningPath),
     Row("startup cold", partial(_cold_seconds, startup.FIT_IRIS), "s", 25),
+    Row("startup cold, large table", partial(_cold_seconds, startup.FIT_LARGE_TABLE), "s", 25),
     Row("startup every criterion", partial(_cold_seconds, startup.FIT_EVERY_CRITERION), "s", 90),
     Row("startup warm", partial(warm_seconds, partial(startup.run, startup.FIT_IRIS)), "s", 2.5),
     Row("studies default", studies.default_seconds, "s", 20),

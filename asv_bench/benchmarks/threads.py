@@ -17,7 +17,7 @@ from .stopwatch import fastest_run, seconds_of
 from .workloads import LARGE, N_THREADS, warmed_up
 
 MANY_CORES = 16
-_Call = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 3)
+_Launcher, _Job = (ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * n) for n in (3, 1))
 
 
 class Threads:
@@ -41,15 +41,15 @@ def stage_times(name: str) -> tuple[float, list[tuple[int, float]]]:
     model, table = warmed_up(name, n_jobs=1)
     stages: list[tuple[int, float]] = []
 
-    @_Call
+    @_Launcher
     def launch_alone(address: int, member: int, size: int) -> None:
-        stages.append((team.n_tasks, seconds_of(partial(_Call(member), address, 0, 0))))
+        stages.append((team.n_tasks, seconds_of(partial(_Job(member), address))))
 
     team = make_team(MANY_CORES, ctypes.cast(launch_alone, ctypes.c_void_p).value)
     with (
         patch("jittree.estimators.base.team_of", lambda *_: nullcontext(team)),
         # With no team standing by, each stage makes a launch of its own.
-        patch("jittree.grow.grower.lead", lambda _, job, work: _Call(job)(work.address, 0, 0)),
+        patch("jittree.grow.grower.lead", lambda _, job, work: _Job(job)(work.address)),
     ):
         return seconds_of(lambda: model.fit(*table)), stages
 

@@ -27,15 +27,16 @@ def address_of(typing: Any, thing: Any) -> Any:
 
 
 @intrinsic
-def call(typing: Any, address: Any, bundle: Any, first: Any, second: Any) -> Any:
-    """Call the kernel at an address. Such kernels take a bundle and two integers."""
+def call(typing: Any, address: Any, *arguments: Any) -> Any:
+    """Call the kernel at an address. It returns nothing, and nothing checks its parameters."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        shape = ir.FunctionType(ir.VoidType(), [arg.type for arg in args[1:]])
-        builder.call(builder.inttoptr(args[0], shape.as_pointer()), args[1:])
+        values = cgutils.unpack_tuple(builder, args[1])
+        shape = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(builder.inttoptr(args[0], shape.as_pointer()), values)
         return context.get_dummy_value()
 
-    return types.void(types.int64, bundle, types.int64, types.int64), build
+    return types.void(types.int64, types.StarArgTuple(arguments)), build
 
 
 @intrinsic

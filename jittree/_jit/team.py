@@ -75,12 +75,12 @@ def _await_change(team: Team, signal: int, seen: int) -> int:
     while value == seen:
         n_looks, value = n_looks + 1, read_atomically(team.signals[signal])
         if n_looks > _PATIENCE:
-            call(team.give_way, 0, 0, 0)
+            call(team.give_way)
     return value
 
 
 @kernel
-def _run_stage(team: Team, _: int, __: int) -> None:
+def _run_stage(team: Team) -> None:
     for slot in range(team.size):
         team.signals[_TAKEN + slot, 0] = 0
     add_atomically(team.signals[_STAGE], 1)
@@ -92,11 +92,11 @@ def _run_stage(team: Team, _: int, __: int) -> None:
 
 
 @kernel
-def _take_part(team: Team, _: int, __: int) -> None:
+def _take_part(team: Team) -> None:
     """The first thread to arrive leads. The others join each stage that they find open."""
     slot, stage = add_atomically(team.signals[_ARRIVED], 1), 0
     if slot == 0:
-        call(team.job, team.job_bundle, 0, 0)
+        call(team.job, team.job_bundle)
         add_atomically(team.signals[_STAGE], _DISMISSED)
         return
     while _await_change(team, _STAGE, stage) >= 0:
@@ -110,14 +110,14 @@ def _take_part(team: Team, _: int, __: int) -> None:
 
 def _launch(team: int, member: int, size: int) -> None:
     for _ in prange(size):
-        call(member, team, 0, 0)
+        call(member, team)
 
 
 @kernel
 def lead(team: Team, job: int, bundle: int) -> None:
-    """Run a kernel `(bundle, 0, 0)`, with the team standing by for all that it spreads."""
+    """Run a kernel on a bundle, with the team standing by for all that it spreads."""
     if team.size == 1 or team.job:
-        call(job, bundle, 0, 0)
+        call(job, bundle)
     else:
         team.job, team.job_bundle = job, bundle
         team.signals[_ARRIVED, 0] = team.signals[_STAGE, 0] = team.signals[_INSIDE, 0] = 0

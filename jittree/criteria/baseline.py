@@ -22,7 +22,7 @@ def random_score(split: Split, _: Impurity) -> Lanes:
 
 
 @kernel
-def _draw_again(sheet: Sheet, _: int, __: int) -> None:
+def _draw_again(sheet: Sheet) -> None:
     """The best of many draws would favour features with many cuts."""
     sheet.best = _draw(sheet)
 

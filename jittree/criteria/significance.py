@@ -39,7 +39,7 @@ def log_chi_square_tail(statistic: float, freedom: int) -> float:
 
 
 @kernel
-def _to_significance(sheet: Sheet, _: int, __: int) -> None:
+def _to_significance(sheet: Sheet) -> None:
     sheet.best = -log_chi_square_tail(sheet.best * sheet.n_cases, sheet.freedom) + 0.0
 
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from jittree._jit import Indices, address_of, helper, inlined, kernel
+from jittree._jit import Indices, address_of, call, helper, inlined, kernel
 from jittree.data.table import BLOCK, count_below
 from jittree.grow.c45_rules import C45_EPSILON
-from jittree.grow.categories import load_groups, route_subset
 from jittree.grow.sorting import midpoint, position_of, read_values
 from jittree.grow.stages import chunk_range, over_chunks
 from jittree.grow.state import (
@@ -14,8 +13,6 @@ from jittree.grow.state import (
     KNOWN_OR_MISSING,
     LEARNED,
     MAX_BINS,
-    MULTIWAY,
-    ONE_VS_REST,
     Scratch,
     Work,
     is_sorted,
@@ -23,7 +20,7 @@ from jittree.grow.state import (
     node_rows,
     node_weights,
 )
-from jittree.tree.layout import AT_MOST, EACH_LEVEL, ONE_LEVEL, SUBSET, UNKNOWN, branch_of
+from jittree.tree.layout import AT_MOST, UNKNOWN, branch_of
 
 
 @inlined
@@ -74,26 +71,7 @@ def _write_test(work: Work, feature: int) -> None:
     elif n_levels == 0:
         node.threshold = threshold_between(work, finding.low, finding.high)
     else:
-        load_groups(work, scratch, feature)
-        if work.rules.shape == ONE_VS_REST:
-            node.kind, node.threshold = ONE_LEVEL, scratch.codes[finding.place]
-        elif work.rules.shape == MULTIWAY:
-            extra = int(finding.saw_missing and work.rules.missing == LEARNED)
-            node.kind, node.n_children, node.missing_branch = EACH_LEVEL, n_levels + extra, n_levels
-            work.n_parts, scratch.codes[scratch.n_codes] = scratch.n_codes + extra, n_levels
-            node.first_route, node.n_routes = work.n_routes, work.n_parts
-            for part in range(work.n_parts):
-                route = work.routes[work.n_routes + part]
-                route.level = work.branch_of_part[part] = scratch.codes[part]
-        else:
-            node.kind, node.first_route, node.n_routes = SUBSET, work.n_routes, scratch.n_codes
-            scratch.holds_node = False
-            route_subset(work, scratch, feature, finding.place)
-            routes = work.routes[work.n_routes :][: node.n_routes]
-            if routes[0].branch:  # the first level goes left, so that equal trees look equal
-                node.missing_branch = finding.side
-                for i in range(len(routes)):
-                    routes[i].branch = 1 - routes[i].branch
+        call(work.rules.write_category_test, work, scratch, feature)
     for part in range(work.n_parts):
         work.part_of_branch[work.branch_of_part[part]] = part
     work.unknown_part = work.n_parts

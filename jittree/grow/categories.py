@@ -17,6 +17,7 @@ from jittree.grow.scan import (
 from jittree.grow.sorted_search import add_cases, sum_missing_keys
 from jittree.grow.sorting import make_key, position_of, rank_of, sort_pairs
 from jittree.grow.state import (
+    LEARNED,
     MULTIWAY,
     N_CANDIDATES,
     ONE_VS_REST,
@@ -26,6 +27,7 @@ from jittree.grow.state import (
     is_sorted,
     node_keys,
 )
+from jittree.tree.layout import EACH_LEVEL, ONE_LEVEL, SUBSET
 
 _MAX_ORDERS = 32
 _BLOCK_BITS = N_CANDIDATES.bit_length() - 1
@@ -51,7 +53,7 @@ def _sum_two_channels(work: Work, scratch: Scratch, keys: Ints) -> None:
 
 
 @kernel
-def load_groups(work: Work, scratch: Scratch, feature: int) -> None:
+def _load_groups(work: Work, scratch: Scratch, feature: int) -> None:
     """List the levels in the node, with their sums and those of the missing entries."""
     if not is_sorted(work, feature):
         list_filled_bins(work, scratch, feature)
@@ -89,7 +91,7 @@ def group_weight(work: Work, sums: FloatTable) -> float:
 
 
 @kernel
-def order_groups(work: Work, scratch: Scratch, channel: int) -> None:
+def _order_groups(work: Work, scratch: Scratch, channel: int) -> None:
     """Sort the groups by one class's share, or by mean target, into `sorter.ids`."""
     groups, sorter = groups_of(work, scratch), scratch.sorter
     for g in range(len(groups)):
@@ -102,7 +104,7 @@ def order_groups(work: Work, scratch: Scratch, channel: int) -> None:
 
 @helper
 def _judge_order(work: Work, scratch: Scratch, channel: int) -> None:
-    order_groups(work, scratch, channel)
+    _order_groups(work, scratch, channel)
     groups, left, ids = groups_of(work, scratch), scratch.sheet.left, scratch.sorter.ids
     for first in range(0, len(groups) - 1, N_CANDIDATES):
         n_cuts = min(len(groups) - 1 - first, N_CANDIDATES)
@@ -189,7 +191,7 @@ def _judge_multiway(work: Work, scratch: Scratch) -> None:
 
 @kernel
 def search_category(work: Work, scratch: Scratch, feature: int) -> None:
-    load_groups(work, scratch, feature)
+    _load_groups(work, scratch, feature)
     if scratch.n_codes == 0:
         return
     begin_feature(work, scratch, feature)
@@ -208,7 +210,7 @@ def search_category(work: Work, scratch: Scratch, feature: int) -> None:
 
 
 @inlined
-def route_subset(work: Work, scratch: Scratch, feature: int, place: int) -> None:
+def _route_subset(work: Work, scratch: Scratch, feature: int, place: int) -> None:
     """Write the routes of the subset at a place, after the tree's last route."""
     begin_feature(work, scratch, feature)
     price(work, scratch, 0, 0, 0, 0)
@@ -217,6 +219,32 @@ def route_subset(work: Work, scratch: Scratch, feature: int, place: int) -> None
         routes[g].level = scratch.codes[g]
         routes[g].branch = 1 if rank_of(place) else 1 - (place >> g & 1)
     if rank_of(place):
-        order_groups(work, scratch, rank_of(place) - 1)
+        _order_groups(work, scratch, rank_of(place) - 1)
         for j in range(position_of(place) + 1):
             routes[scratch.sorter.ids[j]].branch = 0
+
+
+@kernel
+def write_category_test(work: Work, scratch: Scratch, feature: int) -> None:
+    node, finding = work.nodes[work.node], work.findings[feature]
+    n_levels = work.bins.columns[feature].n_levels
+    _load_groups(work, scratch, feature)
+    if work.rules.shape == ONE_VS_REST:
+        node.kind, node.threshold = ONE_LEVEL, scratch.codes[finding.place]
+    elif work.rules.shape == MULTIWAY:
+        extra = int(finding.saw_missing and work.rules.missing == LEARNED)
+        node.kind, node.n_children, node.missing_branch = EACH_LEVEL, n_levels + extra, n_levels
+        work.n_parts, scratch.codes[scratch.n_codes] = scratch.n_codes + extra, n_levels
+        node.first_route, node.n_routes = work.n_routes, work.n_parts
+        for part in range(work.n_parts):
+            route = work.routes[work.n_routes + part]
+            route.level = work.branch_of_part[part] = scratch.codes[part]
+    else:
+        node.kind, node.first_route, node.n_routes = SUBSET, work.n_routes, scratch.n_codes
+        scratch.holds_node = False
+        _route_subset(work, scratch, feature, finding.place)
+        routes = work.routes[work.n_routes :][: node.n_routes]
+        if routes[0].branch:  # the first level goes left, so that equal trees look equal
+            node.missing_branch = finding.side
+            for i in range(len(routes)):
+                routes[i].branch = 1 - routes[i].branch

@@ -139,7 +139,7 @@ def describe(work: Work) -> None:
     if work.rules.regression:
         _combine_moments(work)
         if work.rules.measure and not work.is_pure:
-            call(work.rules.measure, work, 0, 0)
+            call(work.rules.measure, work)
     else:
         _combine_classes(work)
     n_rows = 0.0
@@ -167,7 +167,7 @@ def _sum_chunk_losses(work: Work, chunk: int, slot: int) -> None:
 
 
 @kernel
-def measure_losses(work: Work, _: int, __: int) -> None:
+def measure_losses(work: Work) -> None:
     """Make the node's impurity the criterion's mean loss about its mean."""
     over_chunks(work, address_of(_sum_chunk_losses))
     total = 0.0

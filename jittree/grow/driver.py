@@ -10,7 +10,7 @@ from jittree._jit.memory import add_atomically
 from jittree.criteria.arithmetic import next_random
 from jittree.grow.assignment import assign_parts
 from jittree.grow.describe import centre_on, describe
-from jittree.grow.histogram import CENTRE, count_histograms, is_precise
+from jittree.grow.histogram import CENTRE, is_precise
 from jittree.grow.partition import lay_out_parts, part_size, partition
 from jittree.grow.scan import slack
 from jittree.grow.search import find_split
@@ -179,7 +179,7 @@ def _grow_node(work: Work) -> None:
     _open(work, frame)
     describe(work)
     if frame.state == OWES:
-        count_histograms(work, 1)
+        call(work.rules.count_histograms, work, 1)
         frame.state = READY
     if not _may_split(work, depth):
         work.n_frames -= 1
@@ -192,7 +192,7 @@ def _grow_node(work: Work) -> None:
     centre_on(work, work.mean)
     if _prefers_histograms(work, work.size, depth):
         if frame.state == EMPTY or not is_precise(work):
-            count_histograms(work, 0)
+            call(work.rules.count_histograms, work, 0)
         frame.state, n_sorted = READY, work.bins.n_unbinned
         centre_on(work, work.anchors[work.slot, CENTRE])
     feature = find_split(work, n_sorted)
@@ -201,7 +201,7 @@ def _grow_node(work: Work) -> None:
         return
     assign_parts(work, feature)
     if work.rules.find_surrogates:
-        call(work.rules.find_surrogates, work, 0, 0)
+        call(work.rules.find_surrogates, work)
     work.wanted_entries = lay_out_parts(work)
     if work.wanted_entries > work.rows.shape[1]:
         frame.n_sorted, work.status = work.n_sorted, NEEDS_ROOM
@@ -224,7 +224,7 @@ def _has_room(work: Work) -> bool:
 
 
 @kernel
-def grow_nodes(work: Work, _: int, __: int) -> None:
+def grow_nodes(work: Work) -> None:
     while work.n_frames and work.status == RUNNING:
         if work.budget <= 0:
             work.status = PAUSED
@@ -245,7 +245,7 @@ class Crew(Bundle):
 @kernel
 def grow_subtrees(crew: Crew, worker: int, slot: int) -> None:
     work = crew.workers[worker]
-    grow_nodes(work, 0, 0)
+    grow_nodes(work)
     while work.status == RUNNING:
         if not _has_room(work):
             work.status = NEEDS_ROOM
@@ -254,6 +254,6 @@ def grow_subtrees(crew: Crew, worker: int, slot: int) -> None:
         if ticket >= len(crew.queue):
             return
         plant(work, crew.queue[ticket])
-        grow_nodes(work, 0, 0)
+        grow_nodes(work)
     for other in range(len(crew.workers)):  # so that nobody waits long for this one to resume
         crew.workers[other].budget = 0

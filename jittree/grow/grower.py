@@ -85,12 +85,11 @@ class _Growth:
         problem, n_rows = grower.problem, len(rows)
         self.criterion = options.criterion
         self.team, self.n_rows, self.bins = team, n_rows, grower.bins
-        self.rules = rules = make_rules(options, problem, rows, grower.has_missing)
+        self.rules = rules = make_rules(options, problem, grower.bins, rows, grower.has_missing)
         self.max_groups = int(problem.table.columns["n_levels"].max()) + 2
         settings = np.array(options.criterion.settings(), np.float64)
         scratches = [
-            make_scratch(rules, slot, n_rows, self.max_groups, settings)
-            for slot in range(team.size)
+            make_scratch(rules, n_rows, self.max_groups, settings) for _ in range(team.size)
         ]
         self.shared: dict[str, Any] = {
             "scratches": scratches,

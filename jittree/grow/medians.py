@@ -38,7 +38,7 @@ def _node_of(work: Work) -> Medians:
 
 
 @kernel
-def measure_medians(work: Work, _: int, __: int) -> None:
+def measure_medians(work: Work) -> None:
     """Rank the node's entries, and give it its median and its mean distance from that."""
     sorter, node, n = work.scratches[work.team.first_slot].sorter, _node_of(work), work.size
     for i in range(n):
@@ -218,40 +218,42 @@ def _price_ordered_levels(work: Work, scratch: Scratch) -> None:
 
 
 @helper
-def _loss_at(work: Work, scratch: Scratch, place: int) -> float:
+def _loss_at(work: Work, scratch: Scratch, place: int, side: int) -> float:
     own, shape = scratch.medians, work.rules.shape
     is_category, n_groups = work.bins.columns[scratch.feature].n_levels > 0, own.n_groups
     if place != KNOWN_OR_MISSING and rank_of(place):
-        return own.losses[own.side, own.spans[scratch.sorter.ids[position_of(place)], 1] - 1]
+        return own.losses[side, own.spans[scratch.sorter.ids[position_of(place)], 1] - 1]
     is_multiway = is_category and shape == MULTIWAY
     for g in range(n_groups):
         if place == KNOWN_OR_MISSING or is_multiway:
             own.branch_of_group[g] = g if is_multiway else 0
         else:
             own.branch_of_group[g] = g != place if shape == ONE_VS_REST else 1 - (place >> g & 1)
-    missing_branch = n_groups if is_multiway else 1 - own.side
+    missing_branch = n_groups if is_multiway else 1 - side
     own.branch_of_group[n_groups] = missing_branch if work.rules.missing == LEARNED else _LEFT_OUT
     return _branch_losses(work, scratch, n_groups, n_groups + 1 if is_multiway else 2)
 
 
 @kernel
-def price_by_medians(work: Work, slot: int, _: int) -> None:
-    scratch = work.scratches[slot]
+def price_by_medians(
+    work: Work, scratch: Scratch, first: int, stop: int, origin: int, side: int
+) -> None:
+    """Price some columns, as `judge` was given them. No columns asks to prepare the feature."""
     own, sheet = scratch.medians, scratch.sheet
-    if own.stop == 0:
+    if stop == 0:
         _prepare(work, scratch)
         return
     is_category = work.bins.columns[scratch.feature].n_levels > 0
-    is_ordered = is_category and own.origin != KNOWN_OR_MISSING and rank_of(own.origin) > 0
-    if is_ordered and position_of(own.origin) == 0 and own.side == 0:
+    is_ordered = is_category and origin != KNOWN_OR_MISSING and rank_of(origin) > 0
+    if is_ordered and position_of(origin) == 0 and side == 0:
         _price_ordered_levels(work, scratch)
     per_weight = 1.0 / sheet.weight
-    known_loss, origin, places = own.known_loss, own.origin, scratch.places
+    known_loss, places = own.known_loss, scratch.places
     if not is_category and origin != KNOWN_OR_MISSING:
-        losses = own.losses[own.side][origin:]
-        for j in range(own.first, own.stop):
+        losses = own.losses[side][origin:]
+        for j in range(first, stop):
             sheet.prices[j] = (known_loss - losses[places[j]]) * per_weight
         return
-    for j in range(own.first, own.stop):
+    for j in range(first, stop):
         place = 0 if is_category and work.rules.shape == MULTIWAY else origin + places[j]
-        sheet.prices[j] = (known_loss - _loss_at(work, scratch, place)) * per_weight
+        sheet.prices[j] = (known_loss - _loss_at(work, scratch, place, side)) * per_weight

@@ -144,8 +144,8 @@ def _merge_pieces(work: Work, scratch: Scratch, index: int) -> None:
 
 
 @kernel
-def refine(work: Work, start: int, stop: int, best: float) -> int:
-    """Refine the drawn features that could beat `best`. Returns 0 if sorting all is quicker."""
+def refine(work: Work, start: int, stop: int, best: float) -> None:
+    """Refine the drawn features that could beat `best`, unless sorting all is quicker."""
     scratch, team = work.scratches[work.team.first_slot], work.team
     work.floor = best - 4 * slack(work, best)
     n_features = n_opened = 0
@@ -158,8 +158,9 @@ def refine(work: Work, start: int, stop: int, best: float) -> int:
     if work.rules.keeps_sorted and n_features * MAX_BINS > most:
         for i in range(n_features):
             n_opened += _choose_bins(work, scratch, work.to_refine[i], 0, 1)
-        if n_opened > most:
-            return 0
+    work.is_refined = n_opened <= most
+    if not work.is_refined:
+        return
     if n_features:
         work.n_pieces = min(work.n_chunks, team.size)
         spread(team, address_of(_mark_entries), address_of(work), n_features * work.n_pieces)
@@ -167,4 +168,3 @@ def refine(work: Work, start: int, stop: int, best: float) -> int:
         spread(team, address_of(_refine_piece), address_of(work), n_features * work.n_pieces)
     for index in range(n_features):
         _merge_pieces(work, scratch, index)
-    return 1

@@ -11,11 +11,16 @@ from jittree.criteria.pooling import estimate_kernel, term_kernel
 from jittree.data.survey import survey
 from jittree.data.table import Table
 from jittree.grow import crossovers
+from jittree.grow.binned_search import search_binned
 from jittree.grow.c45_rules import C45_EPSILON
+from jittree.grow.categories import search_category, write_category_test
 from jittree.grow.describe import measure_losses
+from jittree.grow.histogram import count_histograms
 from jittree.grow.medians import measure_medians, price_by_medians
 from jittree.grow.options import MISSING_STRATEGIES, SHAPES, Options
-from jittree.grow.state import Rules
+from jittree.grow.refinement import refine
+from jittree.grow.screening import screen_cuts
+from jittree.grow.state import Bins, Rules
 from jittree.grow.surrogates import find_surrogates
 from jittree.tree.layout import SQUARED_ERROR, VALUE
 
@@ -119,11 +124,21 @@ def _kernels(options: Options, problem: Problem) -> dict[str, Any]:
     return addresses | margin | _screening(cut_criterion, problem.n_classes)
 
 
+def _search_kernels(bins: Bins) -> dict[str, int]:
+    kernels = []
+    if bins.n_unbinned < len(bins.order):
+        kernels += [count_histograms, search_binned, refine]
+    if bins.columns["n_levels"].any():
+        kernels += [search_category, write_category_test]
+    return {kernel.function.__name__: kernel.address for kernel in kernels}
+
+
 def _screening(criterion: Criterion, n_classes: int) -> dict[str, Any]:
     pooling = criterion.pooling()
     if pooling is None or n_classes < pooling.least_classes * crossovers.SCREENED_CLASSES:
         return {}
     return {
+        "screen_cuts": screen_cuts.address,
         "terms": term_kernel(pooling.term).address,
         "estimate": estimate_kernel(type(criterion).formula, pooling.impurity).address,
         "screened_keys": crossovers.SCREENED_KEYS,
@@ -171,7 +186,9 @@ def _many_levels(problem: Problem, n_cases: float) -> float:
     return np.inf if (problem.table.columns["n_levels"] >= many).all() else many
 
 
-def make_rules(options: Options, problem: Problem, rows: np.ndarray, has_missing: bool) -> Rules:
+def make_rules(
+    options: Options, problem: Problem, bins: Bins, rows: np.ndarray, has_missing: bool
+) -> Rules:
     criterion, n_features = options.criterion, problem.table.n_features
     shares_rows = options.missing == "fractional" and has_missing
     is_convex = criterion.is_convex(problem.n_classes)
@@ -183,6 +200,7 @@ def make_rules(options: Options, problem: Problem, rows: np.ndarray, has_missing
     limits = _limits(options, problem, rows, shares_rows)
     return Rules(
         **_kernels(options, problem),
+        **_search_kernels(bins),
         **limits,
         regression=problem.is_regression,
         is_variance=isinstance(criterion, SquaredError),

@@ -80,9 +80,7 @@ def _take(work: Work, scratch: Scratch, column: int, place: int, side: int) -> N
 def price(work: Work, scratch: Scratch, first: int, stop: int, origin: int, side: int) -> None:
     """Let a criterion that needs the rows work out the scores of some columns."""
     if work.rules.price:
-        medians = scratch.medians
-        medians.first, medians.stop, medians.origin, medians.side = first, stop, origin, side
-        call(work.rules.price, work, scratch.slot, 0)
+        call(work.rules.price, work, scratch, first, stop, origin, side)
 
 
 @kernel
@@ -152,7 +150,7 @@ def final_score(work: Work, scratch: Scratch, feature: int, cut_score: float) ->
     sheet.best = cut_score if cut_score > TIE * work.scale else 0.0
     sheet.n_cases, sheet.freedom = finding.n_cases, finding.freedom
     sheet.seed = next_random(feature_seed(work, feature) + 1)
-    call(work.rules.finish, sheet, 0, 0)
+    call(work.rules.finish, sheet)
     return sheet.best
 
 

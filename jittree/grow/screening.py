@@ -115,8 +115,8 @@ def _set_screen(work: Work, scratch: Scratch, side: int) -> None:
 
 
 @kernel
-def screen_cuts(work: Work, scratch: Scratch, cases: Cases, keys: Ints, side: int) -> int:
-    """List in `scratch.rows` the keys after which a cut could win, and return their number.
+def screen_cuts(work: Work, scratch: Scratch, cases: Cases, keys: Ints, side: int) -> None:
+    """List in `scratch.rows` the keys after which a cut could win.
 
     Those are the cuts that reach all before them, from the last that clearly beats all before it.
     C4.5, which moves on only for a margin, ends at the same cut on these as on all.
@@ -148,4 +148,4 @@ def screen_cuts(work: Work, scratch: Scratch, cases: Cases, keys: Ints, side: in
                     n_kept = 0 if least > ceiling + scratch.margin else n_kept
                     scratch.rows[n_kept], n_kept = first + i, n_kept + 1
                     reached, ceiling = max(least, reached), max(most, ceiling)
-    return n_kept
+    scratch.n_kept = n_kept

@@ -2,13 +2,10 @@
 
 import numpy as np
 
-from jittree._jit import address_of, helper, inlined, kernel
+from jittree._jit import address_of, call, helper, inlined, kernel
 from jittree.criteria.arithmetic import next_random
-from jittree.grow.binned_search import search_binned
 from jittree.grow.c45_rules import choose_above_average
-from jittree.grow.categories import search_category
 from jittree.grow.describe import choose_packing, fill_node_cases
-from jittree.grow.refinement import refine
 from jittree.grow.scan import slack
 from jittree.grow.sorted_search import search_sorted
 from jittree.grow.sorting import is_constant, sort_features, sort_node
@@ -34,11 +31,11 @@ def _search_features(work: Work, task: int, slot: int) -> None:
             if is_constant(node_keys(work, feature)):
                 continue
         if work.bins.columns[feature].n_levels:
-            search_category(work, scratch, feature)
+            call(rules.search_category, work, scratch, feature)
         elif is_sorted(work, feature):
             search_sorted(work, scratch, feature)
         else:
-            search_binned(work, scratch, feature)
+            call(rules.search_binned, work, scratch, feature)
         if finding.score >= perfect and finding.known_share == 1.0:
             work.perfect_feature = feature
 
@@ -67,9 +64,11 @@ def _search_drawn(work: Work, start: int, stop: int) -> int:
     """The first column among those that tie for the best score."""
     n_features = work.perfect_feature = len(work.drawn)
     over_features(work, address_of(_search_features), start, stop)
-    if work.n_sorted < n_features and not refine(work, start, stop, _best_score(work, start, stop)):
-        sort_up_to(work, n_features)
-        over_features(work, address_of(_search_features), start, stop)
+    if work.n_sorted < n_features:
+        call(work.rules.refine, work, start, stop, _best_score(work, start, stop))
+        if not work.is_refined:
+            sort_up_to(work, n_features)
+            over_features(work, address_of(_search_features), start, stop)
     if work.rules.above_average_gain:
         return choose_above_average(work, start, stop)
     best = _best_score(work, start, stop)

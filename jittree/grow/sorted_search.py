@@ -1,9 +1,8 @@
 """Supplies the scan with cuts between sorted keys. This path serves every criterion."""
 
-from jittree._jit import Floats, Ints, helper, inlined, kernel
+from jittree._jit import Floats, Ints, call, helper, inlined, kernel
 from jittree._jit.lanes import N_LANES, floor, load, store
 from jittree.grow.scan import begin_feature, end_feature, judge, judge_missingness, price
-from jittree.grow.screening import screen_cuts
 from jittree.grow.sorting import count_known, position_of, rank_of
 from jittree.grow.state import (
     N_CANDIDATES,
@@ -140,7 +139,8 @@ def _scan_all(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origin: in
 @helper
 def _scan_screened(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origin: int) -> None:
     for side in range(scratch.n_sides):
-        kept = scratch.rows[: screen_cuts(work, scratch, cases, keys, side)]
+        call(work.rules.screen_cuts, work, scratch, cases, keys, side)
+        kept = scratch.rows[: scratch.n_kept]
         n_admitted, done = scratch.n_admitted, 0
         _clear_running(work, scratch)
         for first in range(0, len(kept), N_CANDIDATES):
@@ -157,7 +157,7 @@ def _scan_screened(work: Work, scratch: Scratch, cases: Cases, keys: Ints, origi
 @inlined
 def _is_worth_screening(work: Work, scratch: Scratch, keys: Ints) -> bool:
     """Screening costs the same for each key, and scoring in full for each cut and class."""
-    if work.rules.estimate == 0 or len(keys) < work.rules.screened_keys:
+    if work.rules.screen_cuts == 0 or len(keys) < work.rules.screened_keys:
         return False
     if scratch.margin > 0.0 and scratch.n_sides == 2:  # the order of the sides would then matter
         return False

@@ -38,7 +38,7 @@ MAX_SURROGATES = 5
 class Rules(Bundle):
     """The settings of one tree. Weights are in the grower's own unit."""
 
-    # Kernels, by address; 0 where there is none.
+    # Kernels, by address; 0 where the fit needs none, so that it compiles only what it uses.
     score: int
     score_cuts: int  # ranks one feature's cuts; C4.5 ranks them by gain, whatever the criterion
     bound: int  # bounds a bin term by term, which is tighter than the general bound
@@ -47,7 +47,13 @@ class Rules(Bundle):
     measure: int  # a regression node's impurity, where that is not its variance
     row_losses: int
     price: int  # scores candidates from the rows, for absolute error
-    terms: int  # these two screen cuts, by the pooled form of the impurity
+    count_histograms: int
+    search_binned: int
+    refine: int
+    search_category: int
+    write_category_test: int
+    screen_cuts: int
+    terms: int  # these two are the pooled form of the impurity
     estimate: int
     find_surrogates: int
     # The criterion.
@@ -172,11 +178,6 @@ class Medians(Bundle):
     room: Floats  # the weight that each branch has below its median
     losses: FloatTable  # [side, place]: of both branches together
     known_loss: float
-    # The candidates to price, as `judge` was given them. No columns asks to prepare the feature.
-    first: int
-    stop: int
-    origin: int
-    side: int
 
 
 class Scratch(Bundle):
@@ -187,7 +188,6 @@ class Scratch(Bundle):
     sorter: Sorter
     cases: Cases  # of the entries in opened bins
     medians: Medians
-    slot: int
     feature: int
     keys: Ints
     rows: Indices
@@ -206,6 +206,7 @@ class Scratch(Bundle):
     best_refused: float
     best_left: Floats  # its left sums, kept for C4.5's rules
     n_admitted: int
+    n_kept: int  # the cuts that passed the screen
     margin: float
     # A histogram's filled bins, or a category's groups.
     codes: Ints
@@ -351,6 +352,7 @@ class Work(Bundle):
     marks: IntTable  # [place in `to_refine`]: a bit for each entry, set if its bin is opened
     refinements: Annotated[np.ndarray, span_of(FINDING)]  # one for each piece of each feature
     floor: float  # the score that a bin must be able to reach to be opened
+    is_refined: bool  # false if so many bins could win that sorting all is quicker
     least_gain: float  # that C4.5 lets compete
     perfect_feature: int  # none after this one can win
 

@@ -234,7 +234,7 @@ def _place_chunk(work: Work, chunk: int, slot: int) -> None:
 
 
 @kernel
-def find_surrogates(work: Work, _: int, __: int) -> None:
+def find_surrogates(work: Work) -> None:
     """Give the node its surrogates, and a part to every entry that lacks one."""
     node, n_features = work.nodes[work.node], len(work.findings)
     lacks_levels = node.kind == SUBSET and node.n_routes < work.bins.columns[node.feature].n_levels

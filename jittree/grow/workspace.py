@@ -54,9 +54,7 @@ def _make_medians(capacity: int, n_groups: int) -> Medians:
     )
 
 
-def make_scratch(
-    rules: Rules, slot: int, capacity: int, max_groups: int, settings: np.ndarray
-) -> Scratch:
+def make_scratch(rules: Rules, capacity: int, max_groups: int, settings: np.ndarray) -> Scratch:
     n_channels = max(rules.n_classes, 2) + 1
     channels, n_groups = (n_channels,), min(max_groups, capacity + 1)
     n_branches = n_groups if rules.shape == MULTIWAY else 2
@@ -85,7 +83,6 @@ def make_scratch(
         bounds=(SHEET_COLUMNS,),
         opened=(MAX_BINS,),
         best_left=channels,
-        slot=slot,
         medians=_make_medians(capacity, n_groups) if rules.price else 0,
         sorter=make_sorter(capacity + 2),
         cases=make_cases(capacity + 2),
