@@ -7,6 +7,7 @@ numbers. In Python the same functions take floats, so a formula runs there uncha
 
 import math
 import operator
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -134,10 +135,26 @@ first_true = _define(
 )
 
 
-def _exponent(builder: Any, x: Any) -> Any:
-    biased = builder.lshr(builder.bitcast(x, _INTS), _INTS([52] * N_LANES))
-    narrow = builder.trunc(biased, ir.VectorType(_INT32, N_LANES))
-    return builder.fsub(builder.sitofp(narrow, _FLOATS), _FLOATS([1023.0] * N_LANES))
+def _bit_pattern(x: float) -> int:
+    return struct.unpack("q", struct.pack("d", x))[0]
+
+
+def _biased_exponent(builder: Any, x: Any) -> Any:
+    # The offset carries into the exponent where the mantissa is √2 or more.
+    offset = _INTS([_bit_pattern(1.0) - _bit_pattern(math.sqrt(0.5))] * N_LANES)
+    return builder.lshr(builder.add(builder.bitcast(x, _INTS), offset), _INTS([52] * N_LANES))
+
+
+def _nearest_exponent(builder: Any, x: Any) -> Any:
+    # Without AVX-512 there is no instruction to convert these integers.
+    shifted = builder.or_(_biased_exponent(builder, x), _INTS([_bit_pattern(2.0**52)] * N_LANES))
+    return builder.fsub(builder.bitcast(shifted, _FLOATS), _FLOATS([2.0**52 + 1023] * N_LANES))
+
+
+def _without_exponent(builder: Any, x: Any) -> Any:
+    n = builder.sub(_biased_exponent(builder, x), _INTS([1023] * N_LANES))
+    scaled = builder.sub(builder.bitcast(x, _INTS), builder.shl(n, _INTS([52] * N_LANES)))
+    return builder.bitcast(scaled, _FLOATS)
 
 
 def _power_of_two(builder: Any, n: Any) -> Any:
@@ -146,8 +163,10 @@ def _power_of_two(builder: Any, n: Any) -> Any:
     return builder.bitcast(builder.shl(biased, _INTS([52] * N_LANES)), _FLOATS)
 
 
-# floor(log2(x)) for normal positive x, and 2**n for whole n from -1022 to 1023.
-exponent = _define(lambda x: math.frexp(x)[1] - 1.0, _UNARY, _exponent)
+# For normal positive x: the whole n nearest to log2(x), and x / 2**n.
+nearest_exponent = _define(lambda x: float(round(math.log2(x))), _UNARY, _nearest_exponent)
+without_exponent = _define(lambda x: x / 2.0 ** nearest_exponent(x), _UNARY, _without_exponent)
+# 2**n for whole n from -1022 to 1023.
 power_of_two = _define(lambda n: 2.0**n, _UNARY, _power_of_two)
 
 

@@ -8,7 +8,7 @@ scan takes linear time.
 from typing import Any
 
 from jittree._jit import Floats, Ints, address_of, helper, inlined, kernel, pick
-from jittree._jit.lanes import exponent, largest, power_of_two
+from jittree._jit.lanes import largest, nearest_exponent, power_of_two
 from jittree._jit.memory import as_table, prefetch
 from jittree.grow.categories import groups_of
 from jittree.grow.sorting import count_known, position_of, rank_of, sort_pairs

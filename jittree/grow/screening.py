@@ -9,10 +9,10 @@ import numpy as np
 from jittree._jit import Floats, Ints, call, helper, inlined, kernel, summing
 from jittree._jit.lanes import (
     N_LANES,
-    exponent,
     first_true,
     largest,
     load,
+    nearest_exponent,
     power_of_two,
     smaller,
     store,
@@ -106,7 +106,7 @@ def _set_screen(work: Work, scratch: Scratch, side: int) -> None:
         scratch.running[c] = sheet.shift[c]
     call(work.rules.score_cuts, sheet, 0, 0)  # for the parent's impurity
     # A power of two keeps whole weights exact, so that limits admit the same cuts here.
-    unit = screen.unit = largest(power_of_two(-exponent(sheet.weight)))
+    unit = screen.unit = largest(power_of_two(-nearest_exponent(sheet.weight)))
     screen.weight = screen.parent[_WEIGHT] = unit * sheet.weight
     screen.impurity, screen.unknown = sheet.impurity, unit * sheet.unknown
     screen.limited, screen.min_weight = sheet.limited, unit * sheet.min_weight
