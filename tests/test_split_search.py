@@ -85,6 +85,28 @@ def test_a_big_table_gives_the_tree_that_sorting_gives(monkeypatch, criterion, n
     assert model.fit(X, y).tree_.fingerprint() == binned.fingerprint()
 
 
+@pytest.mark.parametrize(
+    "warp",
+    [
+        lambda u: u * 1.7e308,  # the range overflows
+        lambda u: u * 1e-320,  # its inverse does
+        lambda u: 1 + u * 1e-13,
+        lambda u: np.exp(700 * u),
+        lambda u: u + 1e9 * (u > 0),
+        lambda u: np.where(u > 0.999, u, 0.5),  # rare enough for a sample to miss
+        lambda u: np.where(u > 0.2, np.nan, u),
+    ],
+)
+def test_bins_of_any_spacing_give_the_tree_that_sorting_gives(monkeypatch, warp):
+    rng = np.random.default_rng(3)
+    u = rng.uniform(-1, 1, 20_000)
+    X, y = warp(u)[:, None], np.sin(40 * u) + rng.normal(size=len(u))
+    binned = TreeRegressor(max_depth=6).fit(X, y).tree_
+    monkeypatch.setattr("jittree.grow.crossovers.MIN_BINNED_ROWS", len(u) + 1)
+    assert binned.node_count > 3
+    assert TreeRegressor(max_depth=6).fit(X, y).tree_.fingerprint() == binned.fingerprint()
+
+
 @pytest.mark.parametrize("n_levels", [12, 700])
 def test_subsets_of_many_levels_are_exact_for_two_classes(search_path, n_levels):
     rng = np.random.default_rng(n_levels)

@@ -104,11 +104,14 @@ def _assign_by_value(work: Work, scratch: Scratch, rows: Indices, parts: Indices
 def _assign_by_code(work: Work, scratch: Scratch, rows: Indices, parts: Indices) -> None:
     """Only the entries in the bin that holds the threshold need their values read."""
     codes, part_of_code = work.bins.by_column[work.nodes[work.node].feature], work.part_of_code
-    positions, n_unsure = scratch.positions, 0
+    positions, n_unsure, least = scratch.positions, 0, 0
     for i in range(len(rows)):
         part = parts[i] = part_of_code[codes[rows[i]]]
-        positions[n_unsure] = i
-        n_unsure += part < 0
+        least |= part
+    for i in range(len(rows) if least < 0 else 0):
+        if np.int32(parts[i]) < 0:
+            positions[n_unsure] = i
+            n_unsure += 1
     unsure = scratch.rows[:n_unsure]
     for i in range(n_unsure):
         unsure[i] = rows[positions[i]]

@@ -4,6 +4,7 @@ import numpy as np
 
 from jittree._jit import (
     Bundle,
+    ByteTable,
     Floats,
     Indices,
     Many,
@@ -23,6 +24,7 @@ from jittree.grow.sorting import make_sorter, sort_known
 from jittree.grow.state import FEATURE, MAX_BINS, Bins, Sorter
 
 _HEAVY_BINS = 8  # a value that would fill this many bins gets one to itself
+_GUIDE_CELLS = 2048
 
 
 class _Job(Bundle):
@@ -34,6 +36,9 @@ class _Job(Bundle):
     highest: Floats
     # `lowest` where a feature's bins are the whole numbers from it on; otherwise NaN.
     origins: Floats
+    # Otherwise the edges' range is cut into equal cells, and each knows the least code in it.
+    guides: ByteTable  # [feature, cell]
+    cells_per_unit: Floats
     sorters: Many[Sorter]
     n_tasks: int
 
@@ -90,6 +95,27 @@ def _numeric_edges(job: _Job, f: int, sorter: Sorter, capacity: int) -> int:
     return n_bins + 1
 
 
+@inlined
+def _cell_of(value: float, start: float, cells_per_unit: float) -> int:
+    """Never lower for a greater value."""
+    cell = (value - start) * cells_per_unit
+    cell = cell if cell > 0.0 else 0.0
+    return np.int32(cell if cell < _GUIDE_CELLS - 1 else _GUIDE_CELLS - 1.0)  # type: ignore[return-value]
+
+
+@helper
+def _fill_guide(job: _Job, f: int) -> None:
+    uppers, guide, last = job.bins.uppers[f], job.guides[f], job.bins.features[f].n_bins - 1
+    scale = (_GUIDE_CELLS - 1) / (uppers[max(last - 1, 0)] - uppers[0])
+    scale = job.cells_per_unit[f] = scale if scale < np.inf else 0.0
+    start = 0
+    for code in range(last + 1):
+        stop = _cell_of(uppers[code], uppers[0], scale) + 1 if code < last else _GUIDE_CELLS
+        for cell in range(start, stop):
+            guide[cell] = code
+        start = stop
+
+
 @kernel
 def _choose_edges(job: _Job, f: int, slot: int) -> None:
     feature, uppers = job.bins.features[f], job.bins.uppers[f]
@@ -103,6 +129,8 @@ def _choose_edges(job: _Job, f: int, slot: int) -> None:
             uppers[code] = np.nan  # no value is above it, and missing values read back as missing
         elif not np.isnan(job.origins[f]):
             uppers[code] = job.origins[f] + code
+    if feature.n_bins and np.isnan(job.origins[f]):
+        _fill_guide(job, f)
 
 
 @inlined
@@ -110,18 +138,38 @@ def _count_below_16(edges: Floats, first: int, value: float) -> int:
     return count_true(load(edges, first) < value) + count_true(load(edges, first + 8) < value)
 
 
+@inlined
+def _search_codes(job: _Job, f: int, values: Floats, codes: Indices, sorter: Sorter) -> None:
+    """The guide settles a value whose cell has at most one edge below it. Others are searched."""
+    uppers, guide, scale = job.bins.uppers[f], job.guides[f], job.cells_per_unit[f]
+    start, unsettled, n_unsettled = uppers[0], sorter.spare_ids, 0
+    for i in range(len(values)):
+        codes[i] = _cell_of(values[i], start, scale)
+    for i in range(len(values)):
+        code = np.int64(guide[codes[i]])
+        codes[i] = code + (values[i] > uppers[code])
+    for i in range(len(values)):
+        if values[i] > uppers[codes[i]]:
+            unsettled[n_unsettled] = i
+            n_unsettled += 1
+    # Two rounds of 16 comparisons at once beat a binary search's eight dependent ones.
+    coarse = sorter.spare_values
+    for group in range(16 if n_unsettled else 0):
+        coarse[group] = uppers[16 * group + 15]
+    for j in range(n_unsettled):
+        value = values[unsettled[j]]
+        first = 16 * _count_below_16(coarse, 0, value)
+        codes[unsettled[j]] = first + _count_below_16(uppers, first, value)
+
+
 @helper
-def _code_block(job: _Job, f: int, values: Floats, codes: Indices, coarse: Floats) -> None:
+def _code_block(job: _Job, f: int, values: Floats, codes: Indices, sorter: Sorter) -> None:
     uppers, impure, origin = job.bins.uppers[f], job.bins.impure[f], job.origins[f]
     missing_code = job.bins.features[f].n_bins
     if np.isnan(origin):
-        # Two rounds of 16 comparisons at once beat a binary search's eight dependent ones.
-        for group in range(16):
-            coarse[group] = uppers[16 * group + 15]
-        for i in range(len(values)):
-            first = 16 * _count_below_16(coarse, 0, values[i])
-            code = first + _count_below_16(uppers, first, values[i])
-            codes[i] = pick(np.isnan(values[i]), missing_code, code)
+        _search_codes(job, f, values, codes, sorter)
+        for i in range(len(values) if job.bins.features[f].has_missing else 0):
+            codes[i] = pick(np.isnan(values[i]), missing_code, codes[i])
     else:
         is_whole = True
         for i in range(len(values)):
@@ -149,7 +197,7 @@ def _code_rows(job: _Job, task: int, slot: int) -> None:
         for f in range(len(bins.features)):
             if bins.features[f].n_bins:
                 gather_run(bins.columns, f, first, values)
-                _code_block(job, f, values, codes, sorter.spare_values)
+                _code_block(job, f, values, codes, sorter)
             else:
                 for i in range(n_rows):
                     codes[i] = 0
@@ -179,6 +227,8 @@ def _assign_codes(bins: Bins, n_rows: int, found: Survey, can_bound: bool, team:
         lowest=found.lowest,
         highest=found.highest,
         origins=np.full(n_features, np.nan),
+        guides=(n_features, _GUIDE_CELLS),
+        cells_per_unit=(n_features,),
         sorters=[make_sorter(max(n_sampled, BLOCK)) for _ in range(team.size)],
         n_tasks=count_row_tasks(n_rows, team),
     )
