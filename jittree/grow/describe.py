@@ -101,29 +101,28 @@ def _combine_moments(work: Work) -> None:
         squares += partials[chunk, _SQUARES] + gap * (moved + 2 * partials[chunk, _RESIDUAL])
     variance = max(squares - residual * residual / weight, 0.0) / weight
     work.weight, work.mean, work.residual, work.width = weight, mean, residual, 2
-    work.stats[work.node, VALUE] = mean + residual / weight
-    work.nodes[work.node].impurity = work.stats[work.node, SQUARED_ERROR] = variance
+    work.target_stats[VALUE] = mean + residual / weight
+    work.nodes[work.node].impurity = work.target_stats[SQUARED_ERROR] = variance
     work.variance = work.scale = variance
 
 
 @helper
 def _combine_classes(work: Work) -> None:
-    rules, stats, sheet = (
-        work.rules,
-        work.stats[work.node],
-        work.scratches[work.team.first_slot].sheet,
-    )
-    weight, width, n_present = 0.0, 0, 0
+    rules, sheet = work.rules, work.scratches[work.team.first_slot].sheet
+    sums, weight, width, n_present = work.partials[0][1:], 0.0, 0, 0
+    for chunk in range(1, work.n_chunks):
+        more = work.partials[chunk][1:]
+        for i in range(_COPIES * rules.n_classes):
+            sums[i] += more[i]
     for k in range(rules.n_classes):
         total = 0.0
-        for chunk in range(work.n_chunks):
-            for copy in range(_COPIES):
-                total += work.partials[chunk, 1 + _COPIES * k + copy]
-        stats[k] = work.totals[width] = sheet.parent[width] = total
-        work.present[width], work.channel_of[k] = k, width
-        weight += total
-        n_present += total > 0
-        width += total > 0 or not rules.symmetric
+        for copy in range(_COPIES):
+            total += sums[_COPIES * k + copy]
+        work.channel_of[k] = width
+        if total > 0.0 or not rules.symmetric:
+            work.totals[width] = sheet.parent[width] = total
+            work.present[width] = k
+            weight, width, n_present = weight + total, width + 1, n_present + (total > 0.0)
     work.weight, work.width, work.is_pure = weight, width, n_present == 1
     work.scale = 0.0
     for c in range(width):
@@ -131,6 +130,16 @@ def _combine_classes(work: Work) -> None:
     sheet.width, sheet.weight, sheet.impurity = width, weight, np.nan
     call(rules.score, sheet, 0, 0)
     work.nodes[work.node].impurity = max(sheet.impurity, 0.0) + 0.0
+
+
+@inlined
+def _record_stats(work: Work) -> None:
+    regression = work.rules.regression
+    for c in range(work.width):
+        stat = work.stats[work.n_stats + c]
+        stat.node, stat.column = work.node, c if regression else work.present[c]
+        stat.value = work.target_stats[c] if regression else work.totals[c]
+    work.n_stats += work.width
 
 
 @kernel
@@ -142,6 +151,7 @@ def describe(work: Work) -> None:
             call(work.rules.measure, work)
     else:
         _combine_classes(work)
+    _record_stats(work)
     n_rows = 0.0
     for chunk in range(work.n_chunks):
         n_rows += work.partials[chunk, _ROWS]

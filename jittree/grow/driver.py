@@ -51,8 +51,6 @@ def _add_leaves(work: Work, count: int) -> int:
         node = work.nodes[index]
         make_leaf(node)
         node.impurity = node.weight = node.n_rows = 0.0
-        for k in range(work.stats.shape[1]):
-            work.stats[index, k] = 0.0
     work.n_nodes += count
     return first
 
@@ -217,6 +215,7 @@ def _has_room(work: Work) -> bool:
     most = work.max_branches
     return (
         work.n_nodes + most < len(work.nodes)
+        and work.n_stats + len(work.present) < len(work.stats)
         and work.n_frames + most < len(work.stack)
         and work.n_routes + work.max_routes < len(work.routes)
         and work.n_surrogates + MAX_SURROGATES < len(work.surrogates)

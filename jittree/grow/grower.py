@@ -19,7 +19,7 @@ from jittree.grow.options import Options
 from jittree.grow.quantiles import Grids
 from jittree.grow.rules import Problem, can_bound, make_rules
 from jittree.grow.state import FINDING, NEEDS_ROOM, PAUSED, POOL_FULL, RUNNING, SUBTREE, Pool, Work
-from jittree.grow.workspace import enlarge, make_scratch, make_work, refuse_huge_tree
+from jittree.grow.workspace import enlarge, make_scratch, make_work, refuse_huge_tree, stats_width
 from jittree.tree import Tree
 
 _MAX_WAITING = 1024
@@ -129,7 +129,7 @@ class _Growth:
         n_empty = sum(work.n_empty for work in (top, *self.workers))
         # Assembly copies the tree twice, so give the working memory back first.
         del top, self.top, self.workers, self.shared
-        return assemble(outputs, self.grown, n_empty)
+        return assemble(outputs, self.grown, n_empty, stats_width(self.rules))
 
     def _advance(self, works: list[Work], step: Callable[[], None]) -> None:
         """Run a kernel for about a tenth of a second, however slow the criterion."""

@@ -60,14 +60,14 @@ def measure_medians(work: Work) -> None:
         loss += node.weights[i + 1] * abs(node.targets[i + 1])
     _count_units(work, node, middle + 1)
     work.nodes[work.node].impurity = work.scale = loss / work.weight
-    work.stats[work.node, VALUE] = median
-    work.stats[work.node, SQUARED_ERROR] = work.variance + (work.mean - median) ** 2
+    work.target_stats[VALUE] = median
+    work.target_stats[SQUARED_ERROR] = work.variance + (work.mean - median) ** 2
 
 
 @inlined
 def _count_units(work: Work, node: Medians, middle: int) -> None:
     """Round the weights to whole units, in which a sweep finds its median far sooner."""
-    node.unit = largest(power_of_two(exponent(work.weight) - _UNIT_BITS))
+    node.unit = largest(power_of_two(nearest_exponent(work.weight) - _UNIT_BITS))
     per_unit, balance, total = 1.0 / node.unit, 0, 0.0
     for rank in range(1, work.size + 1):
         units = node.units[rank] = int(node.weights[rank] * per_unit)

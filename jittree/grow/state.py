@@ -256,6 +256,10 @@ SUBTREE = np.dtype(
     [(name, "i8") for name in ("node", "start", "size", "depth", "seed", "worker", "root")]
 )
 
+# One of a node's statistics. Absent classes are left out, as with many they are nearly all.
+STAT = np.dtype([("node", "i4"), ("column", "i4"), ("value", "f8")])
+Stats = Annotated[np.ndarray, span_of(STAT)]
+
 RUNNING, PAUSED, NEEDS_ROOM, POOL_FULL = range(4)
 NO_PACKING, TWO_CHANNELS, PACKED = range(3)
 
@@ -302,11 +306,12 @@ class Work(Bundle):
 
     # The output.
     nodes: Nodes
-    stats: FloatTable
+    stats: Stats
     surrogates: Surrogates
     routes: Routes
     n_nodes: int
     n_empty: int  # branches that no entry took. They get their leaves at assembly
+    n_stats: int
     n_surrogates: int
     n_routes: int
 
@@ -328,6 +333,7 @@ class Work(Bundle):
     scale: float  # of scores, for judging ties
     width: int  # the channels that the criterion reads
     n_channels: int
+    target_stats: Floats  # in regression
     totals: Floats
     present: Ints  # the class in each channel
     channel_of: Ints  # each class's channel

@@ -20,6 +20,7 @@ from jittree.grow.state import (
     MAX_SURROGATES,
     MULTIWAY,
     SHEET_COLUMNS,
+    STAT,
     Bins,
     Medians,
     Rules,
@@ -30,10 +31,15 @@ from jittree.tree.layout import NODE, ROUTE, SURROGATE
 
 MAX_CELLS = 1 << 29  # of a tree's nodes times the numbers that each holds
 _NODE_CELLS = 8  # about what a node takes beside its statistics
-_FIRST_CELLS = 1 << 22
+_FIRST_NODES = 400_000
 # A histogram this small is counted in pieces of the rows, as its features may be too few to share.
 _DIVIDED_CELLS, _MAX_PIECES = 1 << 15, 16
 _HISTOGRAM_CELLS = 1 << 25  # for all of one workspace's slots, unless two need more
+
+
+def stats_width(rules: Rules) -> int:
+    """How many statistics a node has."""
+    return rules.n_classes or 2
 
 
 def _make_medians(capacity: int, n_groups: int) -> Medians:
@@ -111,16 +117,13 @@ def make_work(
     **shared: object,
 ) -> Work:
     """A workspace for nodes of up to `capacity` entries, which will see `n_rows` rows in all."""
-    n_features, n_stats = len(bins.features), rules.n_classes or 2
+    n_features, width = len(bins.features), stats_width(rules)
     n_chunks = min(capacity // crossovers.CHUNK_ROWS + 1, MAX_CHUNKS)
     n_cells = bins.n_cells * histogram_depth(rules.regression, rules.n_classes, rules.counts_bins)
     n_slots = min(max(_HISTOGRAM_CELLS // n_cells, 2), capacity.bit_length()) if n_cells else 0
     n_pieces = _MAX_PIECES if capacity == n_rows and n_cells <= _DIVIDED_CELLS else 0
     max_branches = max_groups if rules.shape == MULTIWAY else 2
-    n_nodes = min(
-        2 * n_rows, 2 << min(rules.max_depth, 32), _FIRST_CELLS // (n_stats + _NODE_CELLS)
-    )
-    n_nodes += 2 * max_branches
+    n_nodes = min(2 * n_rows, 2 << min(rules.max_depth, 32), _FIRST_NODES) + 2 * max_branches
     parts = (max_branches + 1,)
     return Work(
         rules=rules,
@@ -133,15 +136,16 @@ def make_work(
         partial_histograms=(n_pieces, n_cells),
         anchors=(n_slots, 3),
         nodes=np.empty(n_nodes, NODE),
-        stats=np.empty((n_nodes, n_stats)),
+        stats=np.empty(2 * (n_nodes + width), STAT),
         surrogates=np.empty((n_nodes if rules.find_surrogates else 2) * MAX_SURROGATES, SURROGATE),
         routes=np.empty(n_nodes + 16 * max_groups, ROUTE),
-        totals=(n_stats + 1,),
-        present=(n_stats + 1,),
-        channel_of=(n_stats,),
+        target_stats=(2,),
+        totals=(width + 1,),
+        present=(width + 1,),
+        channel_of=(width,),
         partials=(n_chunks, partials_width(rules.n_classes)),
         cases=make_cases(capacity),
-        word_values=(n_stats + 1, 2),
+        word_values=(width + 1, 2),
         drawn=np.arange(n_features),
         findings=(n_features,),
         bounds=(n_features if n_cells else 0, MAX_BINS),
@@ -170,7 +174,7 @@ def _longer(array: np.ndarray, n_used: int) -> np.ndarray:
 
 
 def refuse_huge_tree(works: list[Work]) -> None:
-    most = MAX_CELLS // (works[0].stats.shape[1] + _NODE_CELLS)
+    most = MAX_CELLS // (stats_width(works[0].rules) + _NODE_CELLS)
     if sum(work.n_nodes + work.n_empty for work in works) > most:
         raise ValueError(
             f"The tree would pass {most:,} nodes, which is the limit for this many classes. "
@@ -182,7 +186,7 @@ def enlarge(work: Work) -> None:
     """Double whatever the next split could overflow. No child has more entries than its parent."""
     needs = {
         "nodes": (work.n_nodes, work.max_branches),
-        "stats": (work.n_nodes, work.max_branches),
+        "stats": (work.n_stats, stats_width(work.rules) + 1),
         "stack": (work.n_frames, work.max_branches),
         "routes": (work.n_routes, work.max_routes),
         "surrogates": (work.n_surrogates, MAX_SURROGATES),
