@@ -147,13 +147,13 @@ def _put(descent: Descent, to: int, source: int, factor: float) -> None:
 
 
 @inlined
-def _divide_in_two(rows: Indices, branches: Ints, waiting: Indices) -> None:
+def _divide_in_two(items: Any, branches: Ints, waiting: Any) -> None:
     n_left = n_right = 0
-    for i in range(len(rows)):
-        rows[n_left] = waiting[n_right] = rows[i]
+    for i in range(len(items)):
+        items[n_left] = waiting[n_right] = items[i]
         n_left, n_right = n_left + 1 - branches[i], n_right + branches[i]
     for i in range(n_right):
-        rows[n_left + i] = waiting[i]
+        items[n_left + i] = waiting[i]
 
 
 @kernel
@@ -171,8 +171,11 @@ def divide(descent: Descent, index: int) -> int:
         child = node.first_child + branch
         descent.starts[child] = cursors[branch] if n_shared else cursors[branch] - top + start
         descent.tops[child] = end if n_shared else top
-    if node.n_children == 2 and not descent.shares_rows:
+    if node.n_children == 2 and not n_shared:
         _divide_in_two(rows, descent.branches, descent.rows[top:])
+        if descent.shares_rows:
+            shares = descent.shares[start : start + len(rows)]
+            _divide_in_two(shares, descent.branches, descent.shares[top:])
         return 1
     for i in range(len(rows)):
         branch = descent.branches[i]

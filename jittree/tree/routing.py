@@ -20,6 +20,7 @@ from jittree._jit import (
     span_of,
     spread,
 )
+from jittree._jit.memory import address_of, prefetch
 from jittree.data.survey import extent
 from jittree.data.table import ALL_ROWS, BLOCK, Columns, Table, gather_part
 from jittree.tree.arrays import Tree
@@ -111,7 +112,6 @@ def _walk_block(job: _Job, first: int, values: Floats, leaves: Ints, walking: In
         leaves[row], walking[row] = 0, row
     n_walking = len(leaves) if steps[0].first_child else 0
     while n_walking:
-        n_left = 0
         for i in range(n_walking):
             row = walking[i]
             step = steps[leaves[row]]
@@ -122,8 +122,11 @@ def _walk_block(job: _Job, first: int, values: Floats, leaves: Ints, walking: In
                 branch = _choose_branch(job, node, first + row, x)
                 branch = node.missing_branch if branch == UNKNOWN else branch
             leaves[row] = child = step.first_child + branch
-            walking[n_left] = row
-            n_left += steps[child].first_child != 0
+            prefetch(address_of(steps[child:]))
+        n_left = 0
+        for i in range(n_walking):
+            row = walking[n_left] = walking[i]
+            n_left += steps[leaves[row]].first_child != 0
         n_walking = n_left
 
 
