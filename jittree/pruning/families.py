@@ -10,6 +10,11 @@ from jittree.pruning.passes import ROUNDING, children_sum, subtree_maxima
 from jittree.tree import Tree
 
 
+def _over_leaves(tree: Tree, values: np.ndarray) -> np.ndarray:
+    # A dot product would wake the BLAS threads, which then spin on the cores that folds need.
+    return np.einsum("...n,n->...", values, tree.is_leaf)
+
+
 class Family:
     strengths: np.ndarray  # the ones worth trying, from the weakest
 
@@ -44,11 +49,11 @@ class GridFamily(Family):
 
     def sizes(self, strengths: np.ndarray) -> np.ndarray:
         trees = map(self.at, strengths)
-        return np.array([(tree.n_leaves, tree.error @ tree.is_leaf) for tree in trees]).T
+        return np.array([(tree.n_leaves, _over_leaves(tree, tree.error)) for tree in trees]).T
 
     def losses(self, data: PruningData, strengths: np.ndarray) -> np.ndarray:
         trees = map(self.at, strengths)
-        return np.array([data.validation_losses(t) @ t.is_leaf for t in trees]).T
+        return np.array([_over_leaves(t, data.validation_losses(t)) for t in trees]).T
 
 
 class NestedFamily(Family):
@@ -77,7 +82,7 @@ class NestedFamily(Family):
     def leaf_sums(self, values: np.ndarray, strengths: np.ndarray) -> np.ndarray:
         """The sum of a per-node value over the leaves, at each strength."""
         rises = (values - children_sum(self.tree, values))[self.splits]
-        totals = np.concatenate(([values @ self.tree.is_leaf], rises)).cumsum()
+        totals = np.concatenate(([_over_leaves(self.tree, values)], rises)).cumsum()
         return totals[self.cut_from.searchsorted(strengths, side="right")]
 
     def sizes(self, strengths: np.ndarray) -> np.ndarray:

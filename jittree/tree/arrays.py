@@ -102,7 +102,7 @@ class Tree:
         stats = self.stats[self.answering_node]
         if self.is_regression:
             return np.ascontiguousarray(stats[:, VALUE : VALUE + 1])
-        return stats / (stats @ np.ones(stats.shape[1]))[:, None]
+        return stats / np.einsum("nk->n", stats)[:, None]
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         """The class of least expected cost for each row of probabilities."""

@@ -72,7 +72,7 @@ def _check_numbers(tree: Tree, width: int) -> None:
         _require(tree.stats[:, layout.SQUARED_ERROR] >= 0, "statistics")
     else:
         _require(tree.stats >= 0, "class weights")
-        _require(np.isclose(tree.stats @ np.ones(width), tree.weight, atol=0), "class weights")
+        _require(np.isclose(np.einsum("nk->n", tree.stats), tree.weight, atol=0), "class weights")
     shapes = {
         "estimates": (tree.node_count, width),
         "costs": (width, width),
