@@ -5,6 +5,7 @@ nested bundle, and an address followed by the shape for a span. Kernels may assi
 Python may point a span elsewhere.
 """
 
+import ctypes
 import struct
 from math import prod
 from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin
@@ -57,11 +58,16 @@ def numba_type(annotation: Any) -> Any:
     return _SCALARS.get(annotation) or annotation.compiled
 
 
+def _data_address(array: np.ndarray) -> int:
+    """`array.ctypes.data`, several times sooner. NumPy's ABI puts it first in the object."""
+    return ctypes.c_ssize_t.from_address(id(array) + object.__basicsize__).value
+
+
 class _Scalar:
     """Reads and writes a scalar in place, so that Python sees what kernels assign."""
 
     def __init__(self, word: int, code: str) -> None:
-        self.offset, self.layout = 8 * word, struct.Struct(code)
+        self.offset, self.layout = _CACHE_LINE + 8 * word, struct.Struct(code)
 
     def __get__(self, bundle: Any, owner: Any = None) -> Any:
         return self.layout.unpack_from(bundle._words, self.offset)[0]
@@ -79,6 +85,7 @@ class Bundle:
     compiled: ClassVar[BundleType]
     _fields: ClassVar[dict[str, tuple[int, Any]]]  # name -> (first word, dtype of a span)
     _layout: ClassVar[struct.Struct]
+    _memory: ClassVar[Any]
 
     def __init_subclass__(cls) -> None:
         codes: list[str] = []
@@ -96,17 +103,20 @@ class Bundle:
             fields[name], cls._fields[name] = (word, kind), (word, dtype)
         cls.compiled = BundleType(cls.__name__, fields)
         cls._layout = struct.Struct("".join(codes))
+        # The padding keeps the bundles of different threads off each other's cache lines.
+        cls._memory = ctypes.c_char * (cls._layout.size + 2 * _CACHE_LINE)
 
     def __init__(self, **values: Any) -> None:
-        # The padding keeps the bundles of different threads off each other's cache lines.
-        self._words: Any = np.zeros(self._layout.size + 2 * _CACHE_LINE, np.uint8)[_CACHE_LINE:]
-        self.address: int = self._words.ctypes.data
+        self._words = self._memory()
+        self.address: int = ctypes.addressof(self._words) + _CACHE_LINE
+        self._blocks: list[np.ndarray] = []
         self._store([0] * (self._layout.size // 8), values)
 
     def replace(self, **values: Any) -> None:
-        self._store(list(self._layout.unpack_from(self._words)), values)
+        self._store(list(self._layout.unpack_from(self._words, _CACHE_LINE)), values)
 
     def _store(self, words: list[Any], values: dict[str, Any]) -> None:
+        """A small fit spends a quarter of its time here."""
         fields, held = self._fields, self.__dict__
         carved, n_bytes = [], 0
         for name, value in values.items():
@@ -115,23 +125,27 @@ class Bundle:
                 if isinstance(value, Bundle):
                     held[name], value = value, value.address
                 words[word] = value
-            elif isinstance(value, tuple):
-                words[word : word + 1 + len(value)] = n_bytes, *value
+                continue
+            if type(value) is tuple:
+                words[word], shape = n_bytes, value
                 carved.append(word)
-                n_bytes += (prod(value) * dtype.itemsize | _CACHE_LINE - 1) + 1
+                n_bytes += (prod(shape) * dtype.itemsize | _CACHE_LINE - 1) + 1
             else:
                 held[name] = value
-                if isinstance(value, list):
+                if type(value) is list:
                     value = held["_" + name] = np.array([item.address for item in value], dtype)
                 if value.dtype != dtype or not value.flags.c_contiguous:
                     raise TypeError(f"{name} must be a contiguous array of {dtype}")
-                words[word : word + 1 + value.ndim] = value.ctypes.data, *value.shape
+                words[word], shape = _data_address(value), value.shape
+            for length in shape:
+                word += 1
+                words[word] = length
         if carved:
-            block = held[f"_block_{carved}"] = np.empty(n_bytes + _CACHE_LINE, np.uint8)
-            start = (block.ctypes.data | _CACHE_LINE - 1) + 1
+            self._blocks.append(np.empty(n_bytes + _CACHE_LINE, np.uint8))
+            start = (_data_address(self._blocks[-1]) | _CACHE_LINE - 1) + 1
             for word in carved:
                 words[word] += start
-        self._layout.pack_into(self._words, 0, *words)
+        self._layout.pack_into(self._words, _CACHE_LINE, *words)
 
 
 @infer_getattr
