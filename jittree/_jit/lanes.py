@@ -165,7 +165,7 @@ def _power_of_two(builder: Any, n: Any) -> Any:
 
 # For normal positive x: the whole n nearest to log2(x), and x / 2**n.
 nearest_exponent = _define(lambda x: float(round(math.log2(x))), _UNARY, _nearest_exponent)
-without_exponent = _define(lambda x: x / 2.0 ** nearest_exponent(x), _UNARY, _without_exponent)
+without_exponent = _define(lambda x: math.ldexp(x, -round(math.log2(x))), _UNARY, _without_exponent)
 # 2**n for whole n from -1022 to 1023.
 power_of_two = _define(lambda n: 2.0**n, _UNARY, _power_of_two)
 

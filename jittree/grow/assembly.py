@@ -53,7 +53,7 @@ def assemble(
 ) -> tuple[np.ndarray, ...]:
     """The nodes, surrogates, routes and statistics, from the top's output and each worker's.
 
-    `grown` says where each subtree belongs. `outputs` is emptied, to free its memory.
+    `grown` says where each subtree belongs. Once joined, `outputs` is emptied to free its memory.
     """
     nodes, surrogates, routes, stats = outputs[0]
     edits = {}

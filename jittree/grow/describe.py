@@ -136,10 +136,10 @@ def _combine_classes(work: Work) -> None:
 def _record_stats(work: Work) -> None:
     regression = work.rules.regression
     for c in range(work.width):
-        stat = work.stats[work.n_stats + c]
+        stat = work.stats[work.n_stats]
         stat.node, stat.column = work.node, c if regression else work.present[c]
         stat.value = work.target_stats[c] if regression else work.totals[c]
-    work.n_stats += work.width
+        work.n_stats += stat.value != 0.0
 
 
 @kernel

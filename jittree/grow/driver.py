@@ -211,7 +211,7 @@ def _grow_node(work: Work) -> None:
 
 @inlined
 def _has_room(work: Work) -> bool:
-    """Whether the largest possible split would fit. `Workspace.enlarge` mirrors this."""
+    """Whether the largest possible split would fit. `workspace.enlarge` mirrors this."""
     most = work.max_branches
     return (
         work.n_nodes + most < len(work.nodes)

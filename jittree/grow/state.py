@@ -256,7 +256,7 @@ SUBTREE = np.dtype(
     [(name, "i8") for name in ("node", "start", "size", "depth", "seed", "worker", "root")]
 )
 
-# One of a node's statistics. Absent classes are left out, as with many they are nearly all.
+# One of a node's statistics. Zeros are left out, as with many classes they are nearly all.
 STAT = np.dtype([("node", "i4"), ("column", "i4"), ("value", "f8")])
 Stats = Annotated[np.ndarray, span_of(STAT)]
 
