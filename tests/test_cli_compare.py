@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
@@ -146,3 +147,19 @@ def test_a_mistake_in_a_study_file_gets_one_line(capsys, tables, tmp_path, text,
     status, _, err = run(capsys, "--config study.toml")
     assert (status, len(err.splitlines())) == (1, 1)
     assert culprit in err
+
+
+def test_identifier_is_pointed_out_and_can_be_ignored(capsys, tables):
+    flowers = pd.read_csv("flowers.csv")
+    flowers.assign(id=[f"r{i}" for i in range(150)]).to_csv("named.csv", index=False)
+    status, _, err = run(capsys, "named.csv flowers.csv --target kind")
+    assert status == 0
+    assert err.count("looks like a row identifier") == 1
+    assert "named: column 'id'" in err
+    status, _, err = run(capsys, "named.csv flowers.csv --ignore id -o out")
+    assert (status, err) == (0, "")
+    errors = load_results("out").rows.groupby("dataset")["error"].agg(list)
+    assert errors["named"] == errors["flowers"]
+    status, _, err = run(capsys, "flowers.csv --ignore id")
+    assert status == 1
+    assert "no column 'id' to ignore" in err

@@ -13,8 +13,8 @@ import pytest
 
 import jittree
 from jittree.cli import main
-from jittree.cli.columns import looks_like_identifier
 from jittree.data import writing
+from jittree.data.identifiers import looks_like_identifier
 
 
 @pytest.fixture
@@ -234,3 +234,13 @@ def test_sql_of_a_blending_tree_needs_its_flag(run):
     assert status == 1 and "--complete-rows-only" in err
     _, out, _ = run("show id3 --format sql --complete-rows-only")
     assert out.strip() == jittree.export_sql(jittree.load("id3"), complete_rows_only=True).strip()
+
+
+def test_long_lists_of_levels_are_shortened_unless_a_depth_is_asked(run):
+    codes = np.arange(4000) % 400
+    pd.DataFrame({"code": [f"c{c}" for c in codes], "y": codes % 2}).to_csv("c.csv", index=False)
+    _, out, _ = run("fit c.csv")
+    assert max(map(len, out.splitlines())) < 220
+    assert out.count("(2,000 rows, 100%)") == 2
+    assert "--print-depth 1 prints it all" in out
+    assert " ... " not in run("fit c.csv --print-depth 1")[1]

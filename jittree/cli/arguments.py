@@ -16,6 +16,13 @@ def add_target_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--task", choices=["classification", "regression"], help="default: inferred from the target"
     )
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column to leave out; may be repeated",
+    )
 
 
 def presets(algorithm: str, tasks: list[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """What the commands tell the user about a table's columns."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from textwrap import fill
@@ -9,10 +8,6 @@ import pandas as pd
 
 from jittree.data.schema import Schema
 
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|no|key|index)\W*$)|[a-z]I[Dd]$|编号|序号")
-_FEWEST_ROWS_TO_JUDGE = 8
-_SAMPLE_ROWS = 1000
-_DISTINCT_SHARE = 0.9  # not 1, because real tables repeat a few cases
 _MOST_LISTED = 30
 
 
@@ -21,22 +16,6 @@ def require_columns(table: pd.DataFrame, names: Iterable[str], owner: str) -> No
         raise ValueError(
             f"{owner} has no column {_listed(absent)}; it has {_listed(table.columns)}"
         )
-
-
-def looks_like_identifier(column: pd.Series) -> bool:
-    """Nearly all distinct, and either text, or whole numbers that count rows or are named so."""
-    if len(column) < _FEWEST_ROWS_TO_JUDGE or column.dtype.kind not in "iuO":
-        return False
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return len(column.cat.categories) >= _DISTINCT_SHARE * len(column)
-    sample = column.iloc[:_SAMPLE_ROWS]
-    if sample.nunique() < _DISTINCT_SHARE * len(sample):
-        return False
-    if column.dtype.kind == "O" or _IDENTIFIER_NAME.search(str(column.name)):
-        return True
-    # Amounts can be distinct too, but they do not fill their range.
-    span = int(column.max()) - int(column.min()) + 1
-    return _DISTINCT_SHARE * span <= len(column) <= span and column.is_unique
 
 
 def describe_columns(schema: Schema, X: pd.DataFrame, ignored: list[str]) -> str:

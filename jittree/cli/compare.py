@@ -12,6 +12,7 @@ _SETTINGS = (
     "datasets",
     "target",
     "task",
+    "ignore",
     "cv",
     "repeats",
     "metric",
@@ -121,6 +122,7 @@ def run(args: argparse.Namespace) -> None:
         settings.pop("datasets", None),
         target=settings.pop("target", None),
         task=settings.pop("task", None),
+        ignore=settings.pop("ignore", ()),
         **reading_options(args),
     )
     metric, tasks = settings.pop("metric", None), tasks_of(datasets)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _MOST_NODES = 64
 _MOST_LINES = 100
+_LINE_HEAD, _LINE_TAIL = 140, 60  # the characters kept of a line that lists very many levels
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,10 +67,14 @@ def _tree_text(model: Any, X: Any, depth: int | None) -> str:
         return jittree.export_text(model, max_depth=depth, X=X).rstrip()
     depth = max(1, int((np.bincount(model.tree_.depth).cumsum() <= _MOST_NODES).sum()) - 1)
     lines = jittree.export_text(model, max_depth=depth, X=X).splitlines()
-    if len(lines) > _MOST_LINES or depth < model.get_depth():  # one test can have many branches
-        lines[_MOST_LINES:] = []
-        lines.append(f"The tree is cut off here. --print-depth {model.get_depth()} prints it all.")
-    return "\n".join(lines)
+    shown = [_shortened(line) for line in lines[:_MOST_LINES]]  # one test can have many branches
+    if shown != lines or depth < model.get_depth():
+        shown.append(f"The tree is cut off here. --print-depth {model.get_depth()} prints it all.")
+    return "\n".join(shown)
+
+
+def _shortened(line: str) -> str:
+    return min(line, f"{line[:_LINE_HEAD]} ... {line[-_LINE_TAIL:]}", key=len)
 
 
 def _validation(model: Any, dataset: "Dataset", protocol: "Protocol") -> str:

@@ -36,9 +36,13 @@ _FLAGGED = {*_PARAMETERS, *_WHOLE_TREE_PARAMETERS, "random_state", "n_jobs"}
 def add_learning_options(parser: argparse.ArgumentParser, *, whole_tree: bool) -> None:
     parser.add_argument("file", metavar="FILE", help="a table, or a dataset by name, such as iris")
     add_target_options(parser)
-    for flag, effect in [("--ignore", "leave out"), ("--categorical", "treat as categories")]:
-        text = f"a column to {effect}; may be repeated"
-        parser.add_argument(flag, action="append", default=[], metavar="COLUMN", help=text)
+    parser.add_argument(
+        "--categorical",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column to treat as categories; may be repeated",
+    )
 
     add = parser.add_argument_group("the tree", argument_default=argparse.SUPPRESS).add_argument
     add(
@@ -67,40 +71,31 @@ def add_learning_options(parser: argparse.ArgumentParser, *, whole_tree: bool) -
 def read_dataset(args: argparse.Namespace) -> "Dataset":
     import pandas as pd
 
-    from jittree.cli.columns import looks_like_identifier, require_columns
+    from jittree.cli.columns import require_columns
     from jittree.data.datasets import load_datasets
 
-    if args.target in args.ignore:
-        raise ValueError(f"the target {args.target!r} cannot also be ignored")
     source = args.file
     with progress(f"Reading {args.file}"):
         if is_file := Path(args.file).expanduser().is_file():
-            source = {args.file: _read_unignored(args)}
+            source = {args.file: _read_file(args)}
         elif Path(args.file).expanduser().is_dir():
             raise ValueError(f"{args.file} is a folder: name one table")
-        dataset, *others = load_datasets(source, target=args.target, task=args.task)
+        dataset, *others = load_datasets(
+            source, target=args.target, task=args.task, ignore=args.ignore
+        )
     if others:
         raise ValueError(f"{args.file} is a group of datasets: name one, such as {dataset.name}")
     if not is_file:
         dataset.X = pd.DataFrame(dataset.X)
         if args.target not in (None, dataset.target):
             raise ValueError(f"the target of the dataset {args.file} is {dataset.target!r}")
-        require_columns(dataset.X, args.ignore, args.file)
-        dataset.X = dataset.X.drop(columns=args.ignore)
     require_columns(dataset.X, args.categorical, "the table of features")
     if dataset.n_unlabelled:
         warnings.warn(f"rows left out for lack of a target: {dataset.n_unlabelled:,}", stacklevel=1)
-    for name, column in dataset.X.select_dtypes(exclude="floating").items():
-        if looks_like_identifier(column):
-            warnings.warn(
-                f"column {name!r} looks like a row identifier, which says nothing about new rows. "
-                f"Leave it out with --ignore {name!r}",
-                stacklevel=1,
-            )
     return dataset
 
 
-def _read_unignored(args: argparse.Namespace) -> "pd.DataFrame":
+def _read_file(args: argparse.Namespace) -> "pd.DataFrame":
     from jittree.cli.columns import require_columns
 
     options = reading_options(args)
@@ -110,7 +105,7 @@ def _read_unignored(args: argparse.Namespace) -> "pd.DataFrame":
         warnings.filterwarnings("ignore", ".*types names columns")  # it is an error here
         table = jittree.read_table(args.file, **options)
     require_columns(table, options["types"], args.file)
-    return table.drop(columns=args.ignore)
+    return table
 
 
 def build_estimator(args: argparse.Namespace, task: str) -> Any:

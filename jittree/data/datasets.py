@@ -14,6 +14,7 @@ from pandas.api import types
 
 from jittree.data.catalog import CATALOG, GROUPS, Entry, look_up
 from jittree.data.files import TABLE_SUFFIXES, read_table
+from jittree.data.identifiers import warn_of_identifiers
 
 TASKS = ("classification", "regression")
 
@@ -75,10 +76,24 @@ def infer_task(y: pd.Series) -> str:
 
 
 def load_datasets(
-    sources: Any = None, *, target: str | None = None, task: str | None = None, **reading: Any
+    sources: Any = None,
+    *,
+    target: str | None = None,
+    task: str | None = None,
+    ignore: Any = (),
+    **reading: Any,
 ) -> list[Dataset]:
     """Load whatever `compare` takes as datasets. `reading` is passed to `read_table`."""
     _check_task(task)
+    ignored, dropped = list(ignore) if types.is_list_like(ignore) else [ignore], set()
+    if target in ignored:
+        raise ValueError(f"the target {target!r} cannot also be ignored")
+
+    def unignored(X: Any) -> Any:
+        present = [name for name in ignored if name in getattr(X, "columns", ())]
+        dropped.update(present)
+        return X.drop(columns=present) if present else X
+
     if sources is None:
         if target is not None:
             raise ValueError("a target was named, but no table: give the files to compare on")
@@ -91,12 +106,13 @@ def load_datasets(
         if isinstance(source, Path):
             source = read_table(source, **reading)
         if isinstance(source, pd.DataFrame):
-            source = _split_off_target(name, source, target)
+            source = _split_off_target(name, unignored(source), target)
+            warn_of_identifiers(source[0], name)
         if isinstance(source, Dataset):
             datasets.append(copy(source))
-            datasets[-1].name = name
+            datasets[-1].name, datasets[-1].X = name, unignored(source.X)
         elif _is_pair(source):
-            datasets.append(Dataset(name, source[0], source[1], task))
+            datasets.append(Dataset(name, unignored(source[0]), source[1], task))
         else:
             raise TypeError(
                 f"{name} is a {type(source).__name__}: "
@@ -104,6 +120,8 @@ def load_datasets(
             )
     if not datasets:
         raise ValueError("datasets is empty: give at least one table")
+    if absent := [name for name in ignored if name not in dropped]:
+        raise ValueError(f"there is no column {absent[0]!r} to ignore")
     return datasets
 
 

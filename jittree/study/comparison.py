@@ -20,6 +20,7 @@ def compare(
     *,
     target: str | None = None,
     task: str | None = None,
+    ignore: Any = (),
     estimator: Any = None,
     baselines: Any = (),
     cv: Any = 10,
@@ -41,6 +42,8 @@ def compare(
         The column of each file or DataFrame to predict. The default is the last.
     task : "classification" or "regression"
         The default is to infer it from each target.
+    ignore : str or list
+        Columns to leave out of the tables that have them, such as row identifiers.
     estimator : estimator
         What the factors are set on. The default is `TreeClassifier` or `TreeRegressor`, for which
         `criterion` and `pruning` have default levels.
@@ -70,7 +73,7 @@ def compare(
         Printing it gives the ranking; `rows` has a row per dataset, fold and method.
     """
     protocol = choose_protocol(cv, repeats, random_state)
-    loaded = load_datasets(datasets, target=target, task=task)
+    loaded = load_datasets(datasets, target=target, task=task, ignore=ignore)
     tasks = tasks_of(loaded)
     families = plan_methods(tasks, estimator, factors, baselines, random_state)
     units = plan_units(loaded, protocol, families)

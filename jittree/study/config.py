@@ -15,6 +15,7 @@ _KEYS: dict[str, Any] = {
     "datasets": str | list | dict,
     "target": str,
     "task": str,
+    "ignore": str | list,
     "cv": int | float | dict,
     "repeats": int,
     "random_state": int,
