@@ -69,7 +69,7 @@ def _with_model(action: Callable[[Any, Case], Any], case: Case) -> Callable[[], 
 
 
 def _with_files(action: Callable[[], Any], case: Case) -> Callable[[], Any]:
-    X = case.X if isinstance(case.X, pd.DataFrame) else pd.DataFrame(case.X).add_prefix("x")
+    X = pd.DataFrame(case.X).add_prefix("x")
     _saved_model(case._replace(X=X))
     frame = pd.concat([X, pd.Series(case.classes, name="y")], axis=1)
     frame.to_parquet(PARQUET)
