@@ -16,13 +16,12 @@ def add_target_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--task", choices=["classification", "regression"], help="default: inferred from the target"
     )
-    parser.add_argument(
-        "--ignore",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="a column to leave out; may be repeated",
-    )
+    add_column_list(parser, "--ignore", "leave out")
+
+
+def add_column_list(parser: argparse.ArgumentParser, flag: str, effect: str) -> None:
+    text = f"a column to {effect}; may be repeated"
+    parser.add_argument(flag, action="append", default=[], metavar="COLUMN", help=text)
 
 
 def presets(algorithm: str, tasks: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jittree
-from jittree.cli.arguments import ALGORITHMS, add_target_options, literal, presets
+from jittree.cli.arguments import ALGORITHMS, add_column_list, add_target_options, literal, presets
 from jittree.cli.output import progress
 from jittree.cli.reading import add_reading_options, reading_options
 
@@ -36,13 +36,7 @@ _FLAGGED = {*_PARAMETERS, *_WHOLE_TREE_PARAMETERS, "random_state", "n_jobs"}
 def add_learning_options(parser: argparse.ArgumentParser, *, whole_tree: bool) -> None:
     parser.add_argument("file", metavar="FILE", help="a table, or a dataset by name, such as iris")
     add_target_options(parser)
-    parser.add_argument(
-        "--categorical",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="a column to treat as categories; may be repeated",
-    )
+    add_column_list(parser, "--categorical", "treat as categories")
 
     add = parser.add_argument_group("the tree", argument_default=argparse.SUPPRESS).add_argument
     add(
