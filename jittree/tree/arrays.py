@@ -102,6 +102,7 @@ class Tree:
         stats = self.stats[self.answering_node]
         if self.is_regression:
             return np.ascontiguousarray(stats[:, VALUE : VALUE + 1])
+        # `sum` is slow along short rows, and a dot product would wake the BLAS threads.
         return stats / np.einsum("nk->n", stats)[:, None]
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
